@@ -1,0 +1,1 @@
+"""Reads bash into a small syntax tree, or declines to."""
