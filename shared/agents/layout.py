@@ -1,0 +1,104 @@
+"""The parts of a screen that every agent has: rows, a prompt box and a menu."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from sentinel.shared.agents.description import Description, Pattern, PromptBox
+from sentinel.shared.agents.model import Dialog, Hold, Screen
+from sentinel.shared.policy.model import Tool
+
+_HINT_ROWS = 4
+
+
+class View(Struct, frozen=True, kw_only=True):
+    rows: list[str]
+    """Down to the last row that is not blank, without the prompt box and what is under it."""
+    footer: list[str] | None
+    """The rows under the prompt box. None if there is no box."""
+    width: int
+    title: str
+
+
+class Option(Struct, frozen=True, kw_only=True):
+    row: int
+    number: str | None
+    label: str
+    selected: bool
+
+
+def view_of(description: Description, screen: Screen) -> View:
+    # Only "\n" ends a row: `splitlines` would also break at characters that a command can hold.
+    rows = trimmed([row.rstrip(" ") for row in screen.text.split("\n")])
+    top, bottom = _find_box(description.box, rows, screen.width) or (len(rows), None)
+    footer = None if bottom is None else rows[bottom + 1 :]
+    return View(rows=trimmed(rows[:top]), footer=footer, width=screen.width, title=screen.title)
+
+
+def _find_box(box: PromptBox, rows: list[str], width: int) -> tuple[int, int] | None:
+    edges = [index for index, row in enumerate(rows) if row[:1].strip()]
+    rules = [index for index in edges if box.rule.fullmatch(rows[index])][-2:]
+    if len(rules) < 2:
+        return None
+    top, bottom = rules
+    # Anything else at the left edge belongs to another frame, which is half drawn over this one.
+    whole = edges[-3:] == [top, top + 1, bottom] and len(rows[bottom]) == width
+    return (top, bottom) if whole and box.prompt.match(rows[top + 1]) else None
+
+
+def trimmed(rows: list[str]) -> list[str]:
+    """Without the blank rows at the end."""
+    end = len(rows)
+    while end and not rows[end - 1]:
+        end -= 1
+    return rows[:end]
+
+
+def prose(rows: Iterable[str]) -> str:
+    """Wrapped text as one line."""
+    return " ".join(" ".join(rows).split())
+
+
+def last_index(rows: Sequence[str], pattern: Pattern | re.Pattern[str]) -> int | None:
+    return next((index for index in reversed(range(len(rows))) if pattern.match(rows[index])), None)
+
+
+def above_hint(rows: list[str], hint: Pattern) -> list[str] | None:
+    """The rows over the key hint with which a live dialog ends the screen, or None if there is no such hint."""
+    for count in range(1, min(_HINT_ROWS, len(rows)) + 1):
+        if hint.fullmatch(prose(rows[-count:])):
+            return trimmed(rows[:-count])
+    return None
+
+
+def read_menu(rows: list[str], option: re.Pattern[str], cursor: str) -> list[Option]:
+    """The options with which `rows` end. `option` has the groups `mark`, `number` and `label`."""
+    options: list[Option] = []
+    end = len(rows)
+    for index in reversed(range(end)):
+        if found := option.fullmatch(rows[index]):
+            label = prose([found["label"], *rows[index + 1 : end]])
+            options.insert(0, Option(row=index, number=found["number"], label=label, selected=found["mark"] == cursor))
+            end = index
+            if found["number"] == "1":
+                break
+        elif not rows[index].startswith("     "):
+            break
+    return options
+
+
+def fingerprint(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()
+
+
+def obscured_dialog(obstacle: str) -> Dialog:
+    return Dialog(
+        tool=Tool.OTHER,
+        shown="(not in view)",
+        identity="obscured",
+        obstacle=obstacle,
+        obscured=True,
+        hold=Hold.OBSCURED,
+    )
