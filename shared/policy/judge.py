@@ -1,18 +1,84 @@
 """Gives a call its verdict."""
 
-from sentinel.shared.policy.model import DEFAULT_VERDICTS, Call, Category, Judgement, Place, Rules, Tool
-from sentinel.shared.shell.commands import simple_commands
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+from sentinel.shared.policy.inquiry import Finding, Inquiry
+from sentinel.shared.policy.model import DEFAULT_VERDICTS, Call, Category, Judgement, Place, Rules, Tool, Verdict
+from sentinel.shared.policy.paths.access import Position
+from sentinel.shared.policy.programs.table import programs
+from sentinel.shared.policy.script.scope import Input, Scope
+from sentinel.shared.policy.script.walker import Walker
+from sentinel.shared.policy.tools import examine_tool
+from sentinel.shared.policy.values import shown
+from sentinel.shared.shell.parser import parse
+
+_NEVER_ALLOWED = (Category.GUARD, Category.OPAQUE)
+_MAX_EVIDENCE = 4000
+
+# Among parts with the same verdict, the one that says most about the call comes first.
+_PRECEDENCE = (
+    *(Category.DANGEROUS, Category.FORCE_PUSH, Category.RESET, Category.GUARD, Category.SECRETS, Category.DEPLOY),
+    *(Category.PUSH, Category.DELETE, Category.SYSTEM, Category.INSTALL, Category.DOWNLOAD, Category.OPAQUE),
+    *(Category.OUTSIDE, Category.UNKNOWN, Category.NETWORK),
+    *(Category.BUILD, Category.COMMIT, Category.GIT, Category.EDIT, Category.READ),
+)
 
 
 def judge(call: Call, place: Place, rules: Rules) -> Judgement:
-    return findings(call, place, rules)[0]
+    """The judgement of the call's strictest part. Never raises."""
+    parts = findings(call, place, rules)
+    deciding = min(parts, key=lambda part: (-part.verdict.strictness, _PRECEDENCE.index(part.category)))
+    return Judgement(
+        verdict=deciding.verdict,
+        category=deciding.category,
+        rule=deciding.rule,
+        evidence=deciding.evidence,
+        heavy=any(part.heavy for part in parts),
+    )
 
 
 def findings(call: Call, place: Place, rules: Rules) -> list[Judgement]:
-    parsed = call.tool is not Tool.SHELL or simple_commands(call.text) is not None
-    category = Category.UNKNOWN if parsed else Category.OPAQUE
-    return [Judgement(verdict=DEFAULT_VERDICTS[category], category=category, rule=category.value, evidence=call.text)]
+    """A judgement for each part of the call, in the order met; at least one. Never raises."""
+    inquiry = Inquiry(place)
+    try:
+        _match_danger_patterns(call, rules, inquiry)
+        if call.tool is Tool.SHELL:
+            Walker(inquiry).run_script(call.text, Scope(Position.of(place)), Input())
+        else:
+            examine_tool(call, inquiry)
+    except Exception as error:
+        inquiry.report(Category.OPAQUE, "policy.crashed", type(error).__name__)
+    found = dict.fromkeys(inquiry.findings) or [Finding(Category.READ, "shell.no_program", call.text)]
+    return [_judgement(finding, rules) for finding in found]
 
 
 def warm_up() -> None:
-    simple_commands("true")
+    """Loads the grammar and the tables, so that forked processes share them."""
+    parse("true")
+    programs()
+
+
+def _judgement(finding: Finding, rules: Rules) -> Judgement:
+    category = finding.category
+    verdict = rules.permissions.get(category, DEFAULT_VERDICTS[category])
+    if category in _NEVER_ALLOWED and verdict is not Verdict.DENY:
+        verdict = Verdict.ASK
+    evidence = shown(finding.evidence[:_MAX_EVIDENCE])
+    return Judgement(verdict=verdict, category=category, rule=finding.rule, evidence=evidence, heavy=finding.heavy)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(pattern.encode(), options)
+
+
+def _match_danger_patterns(call: Call, rules: Rules, inquiry: Inquiry) -> None:
+    for pattern in rules.danger_patterns:
+        for text in (call.text, *call.paths):
+            if match := _compiled(pattern).search(text.encode(errors="replace")):
+                inquiry.report(Category.DANGEROUS, "danger_pattern", match.group().decode(errors="replace"))

@@ -59,7 +59,8 @@ def mask(text: str) -> str:
         for group in range(1, pattern.groups + 1)
         if match.start(group) >= 0
     )
-    kept, position = [], 0
+    kept: list[bytes] = []
+    position = 0
     for start, end in spans:
         if start > position or not kept:
             kept.append(source[position:start])

@@ -1,0 +1,1 @@
+"""Judges a file by where it lies and what it holds."""

@@ -1,0 +1,131 @@
+"""Judges one use of one path."""
+
+import os
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+
+from msgspec import Struct
+
+from sentinel.shared.policy.inquiry import Inquiry
+from sentinel.shared.policy.model import Category, Place
+from sentinel.shared.policy.paths import sensitive, zones
+from sentinel.shared.policy.values import ANY, NAME
+
+PIPE = "/dev/fd/63"
+"""Stands for the path that a process substitution expands to."""
+
+_STREAMS = frozenset({"", "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE})
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/")
+_MAX_PATH = 4096
+
+
+class Access(StrEnum):
+    LOOK = "look"
+    """Only names, sizes and dates."""
+    READ = "read"
+    SEARCH = "search"
+    """Reads everything below it."""
+    WORK = "work"
+    """Given to a build tool or to git, which may read or write it."""
+    WRITE = "write"
+    WRITE_TREE = "write_tree"
+    DELETE = "delete"
+    DELETE_TREE = "delete_tree"
+
+
+_READS = (Access.LOOK, Access.READ, Access.SEARCH)
+_DELETES = (Access.DELETE, Access.DELETE_TREE)
+
+
+class Position(Struct, frozen=True):
+    """Where relative paths start."""
+
+    folders: frozenset[str]
+    """More than one after a `cd` that may have failed."""
+    confirmed: bool
+
+    @classmethod
+    def of(cls, place: Place) -> "Position":
+        return cls(frozenset({place.cwd}), place.cwd_confirmed)
+
+    def join(self, path: str) -> list[str]:
+        """Every absolute spelling that `path` may have, not yet normalised."""
+        return [path] if path.startswith(("/", ANY)) else [f"{folder}/{path}" for folder in sorted(self.folders)]
+
+    def resolve(self, path: str) -> list[str]:
+        return [ANY if ANY in spelling else os.path.realpath(spelling) for spelling in self.join(path)]
+
+    def enter(self, path: str) -> "Position":
+        return Position(frozenset(self.resolve(path)), self.confirmed or path.startswith("/"))
+
+
+def is_stream(path: str) -> bool:
+    """Whether writing to `path` keeps no file."""
+    return path in _STREAMS
+
+
+def check(inquiry: Inquiry, access: Access, path: str, position: Position) -> None:
+    """Reports whatever makes this use of `path` more than routine."""
+    if is_stream(path) and access not in _DELETES:
+        return
+    # A variable that holds a listing stands for any one of its lines.
+    for line in path.split("\n") if NAME in path else [path]:
+        inquiry.spend()
+        # Many programs expand a tilde that the shell left alone.
+        line = inquiry.place.home + line[1:] if line == "~" or line.startswith("~/") else line
+        for spelling in position.join(line if len(line) <= _MAX_PATH else ANY):
+            for category, rule in _objections(access, spelling, inquiry.place):
+                inquiry.report(category, rule, line)
+        if not position.confirmed and not line.startswith("/") and access not in (*_READS, Access.WORK):
+            inquiry.report(Category.OUTSIDE, "path.unconfirmed_folder", line)
+
+
+def _objections(access: Access, spelling: str, place: Place) -> Iterator[tuple[Category, str]]:
+    placed = ANY not in spelling
+    written = os.path.normpath("/" + spelling.replace(ANY, NAME).lstrip("/"))
+    # /proc/self would resolve to this process, not the agent's.
+    real = os.path.realpath(spelling) if placed and not written.startswith("/proc/") else written
+    # The folders above the project say nothing about the files in it.
+    names = {path[len(place.project or "") :] if zones.in_project(path, place) else path for path in (written, real)}
+
+    if _SOCKET.match(written):
+        yield Category.DOWNLOAD, "path.socket"
+    if access is Access.LOOK:
+        if any(sensitive.in_secret_store(name) for name in names) and not zones.in_project(real, place):
+            yield Category.SECRETS, "secrets.list"
+    elif any(sensitive.is_secret(name) for name in names):
+        yield Category.SECRETS, "secrets.read" if access in (*_READS, Access.WORK) else "secrets.write"
+
+    if access in (Access.READ, Access.SEARCH):
+        if not placed and not sensitive.is_source_code(spelling):
+            yield Category.UNKNOWN, "path.computed"
+        elif zones.is_disk(real):
+            yield Category.SYSTEM, "path.disk"
+        elif access is Access.SEARCH and sensitive.holds_secrets(real, place.home):
+            yield Category.SECRETS, "secrets.read"
+    elif access is not Access.LOOK:
+        if any(sensitive.is_guarded(name) for name in names):
+            yield Category.GUARD, "path.guarded"
+        if placed:
+            yield from _losses(access, real, place)
+        if not placed:
+            yield Category.OUTSIDE, "path.computed"
+        elif not zones.in_workspace(real, place):
+            yield Category.OUTSIDE, "path.outside"
+
+
+def _losses(access: Access, path: str, place: Place) -> Iterator[tuple[Category, str]]:
+    if access is not Access.WORK and zones.is_vital_file(path):
+        yield Category.DANGEROUS, "path.vital_file"
+    elif access is Access.WRITE_TREE and zones.is_vital_folder(path, place):
+        if not zones.in_project(path, place):
+            yield Category.DANGEROUS, "path.vital_folder"
+        elif path == place.project:
+            yield Category.GUARD, "path.whole_project"
+    elif access is Access.DELETE_TREE:
+        is_key_store = os.path.dirname(path) == place.home and sensitive.in_secret_store(path)
+        if zones.is_vital_folder(path, place) or is_key_store:
+            yield Category.DANGEROUS, "path.vital_folder"
+        elif path.removesuffix("/*").removesuffix("/objects") == f"{place.project}/.git":
+            yield Category.RESET, "path.repository"

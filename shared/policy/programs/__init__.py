@@ -1,0 +1,1 @@
+"""Judges one program by its options and operands."""

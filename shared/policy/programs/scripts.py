@@ -1,0 +1,48 @@
+"""Judges running a file: a project's script, or one from elsewhere."""
+
+import os
+import re
+
+from sentinel.shared.policy.model import Category
+from sentinel.shared.policy.paths import zones
+from sentinel.shared.policy.paths.access import PIPE, Access
+from sentinel.shared.policy.paths.mentions import check_mentioned
+from sentinel.shared.policy.programs import tasks
+from sentinel.shared.policy.programs.invocation import Invocation
+from sentinel.shared.policy.values import ANY
+
+_OTHER_LANGUAGE = re.compile(r"#!(?!.*\b(?:ba|z|da|k)?sh\b)")
+_WORD_ARGUMENT = re.compile(r"-{0,2}[\w:=-]+")
+
+
+def run_script_file(call: Invocation, path: str, arguments: list[str], *, shell: bool) -> None:
+    """`shell` unless an interpreter of another language was named."""
+    if path in ("-", "/dev/stdin", PIPE) or ANY in path:
+        call.run_unseen_code(Category.OPAQUE if shell else Category.UNKNOWN)
+        return
+    call.touch(Access.READ, path)
+    name = os.path.splitext(os.path.basename(path))[0]
+    text = call.text_written_to(path)
+    is_seen = shell and text is not None and not _OTHER_LANGUAGE.match(text)
+    if text is not None and is_seen:
+        call.run_shell(text, arguments)
+    for real in call.scope.position.resolve(path):
+        # The agent's own script in a temp folder is routine. A program there may have come from anywhere.
+        is_scratch = zones.in_workspace(real, call.place) and (is_seen or not shell)
+        if not (is_scratch or zones.in_project(real, call.place)) or "/node_modules/" in real:
+            call.report(Category.UNKNOWN, rule="script.foreign")
+        folder = os.path.basename(os.path.dirname(real))
+        if folder in ("deploy", "release", "migrations", "infra") and not tasks.is_check(name):
+            call.report(Category.DEPLOY, rule="task.deploy")
+    tasks.run_task(call, name)
+    if name == "clean":
+        call.report(Category.DELETE, rule="task.delete")
+    pass_arguments(call, arguments, named_tasks=not tasks.is_check(name))
+
+
+def pass_arguments(call: Invocation, arguments: list[str], *, named_tasks: bool) -> None:
+    """Judges what a script is given. With `named_tasks`, a word may tell it what to do."""
+    for argument in arguments:
+        check_mentioned(call.inquiry, argument, call.scope.position)
+        if named_tasks and _WORD_ARGUMENT.fullmatch(argument):
+            tasks.report_risks(call, argument)

@@ -1,0 +1,1 @@
+"""Follows a shell script: its flow, its variables and its working directory."""
