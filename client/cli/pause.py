@@ -1,0 +1,32 @@
+"""`sentinel pause` and `sentinel resume`."""
+
+import re
+
+import click
+
+from sentinel.client import daemon, wording
+from sentinel.shared.protocol.control import Pause, Resume
+
+
+@click.command()
+@click.argument("target", required=False)
+def pause(target: str | None) -> None:
+    """Stop approving: everywhere, or in TARGET (a session, or a pane such as %5)."""
+    click.echo(f"Paused {_switch(Pause, target)}.")
+
+
+@click.command()
+@click.argument("target", required=False)
+def resume(target: str | None) -> None:
+    """Approve again: everywhere, or in TARGET (a session, or a pane such as %5)."""
+    click.echo(f"Resumed {_switch(Resume, target)}.")
+
+
+def _switch(command: type[Pause | Resume], target: str | None) -> str:
+    """Returns whom it was about."""
+    if target is None:
+        daemon.ask(command())
+        return "all agents"
+    is_pane = re.fullmatch(r"%\d+", target)
+    daemon.ask(command(pane_id=target) if is_pane else command(session=target))
+    return f"{'pane' if is_pane else 'session'} {wording.inert(target)}"

@@ -1,0 +1,1 @@
+"""`sentinel demo`: the real daemon and simulated agents, on a private tmux server."""

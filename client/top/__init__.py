@@ -1,0 +1,1 @@
+"""`sentinel top`: the live view."""

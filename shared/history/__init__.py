@@ -1,0 +1,1 @@
+"""The SQLite database. The aggregator writes it; everything else opens it read-only."""

@@ -1,0 +1,1 @@
+"""The machine: its processes and its tmux servers."""

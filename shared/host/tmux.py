@@ -1,0 +1,94 @@
+"""The one place that runs tmux, and the quoting that keeps text from becoming a command or a format."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+
+from sentinel.shared.errors import SentinelError
+
+TIMEOUT = 2.0
+OLDEST_VERSION = (3, 2)
+
+_INSTALL_COMMANDS = {
+    "apt-get": "sudo apt-get install tmux",
+    "dnf": "sudo dnf install tmux",
+    "pacman": "sudo pacman -S tmux",
+    "zypper": "sudo zypper install tmux",
+    "apk": "sudo apk add tmux",
+    "brew": "brew install tmux",
+}
+
+
+class TmuxError(SentinelError):
+    """tmux refused or failed."""
+
+
+class NoServerError(TmuxError):
+    """Nothing listens on the socket."""
+
+
+@functools.cache
+def program() -> str:
+    if path := shutil.which("tmux"):
+        return os.path.abspath(path)
+    commands = [command for manager, command in _INSTALL_COMMANDS.items() if shutil.which(manager)]
+    cure = f"install it with: {commands[0]}" if commands else f"install it with the package manager of {sys.platform}"
+    raise SentinelError(f"tmux is not on PATH; {cure}")
+
+
+def require() -> None:
+    """Fails unless a recent enough tmux is installed. A build with no number, such as `master`, passes."""
+    version = subprocess.run([program(), "-V"], capture_output=True, text=True, check=False).stdout.strip()
+    number = re.search(r"(\d+)\.(\d+)", version)
+    if number and (int(number[1]), int(number[2])) < OLDEST_VERSION:
+        raise SentinelError(f"{version} is too old; Sentinel needs {'.'.join(map(str, OLDEST_VERSION))} or later")
+
+
+def sockets(paths: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
+    """The servers that `-S` and `-L` name, or else the one that tmux itself would use."""
+    folder = os.path.join(os.environ.get("TMUX_TMPDIR") or "/tmp", f"tmux-{os.getuid()}")
+    named = [*paths, *(os.path.join(folder, name) for name in names)]
+    default = os.environ.get("TMUX", "").partition(",")[0] or os.path.join(folder, "default")
+    return tuple(dict.fromkeys(os.path.realpath(path) for path in named or [default]))
+
+
+def run(server: str, *args: str) -> str:
+    """Runs one tmux client. Commands are separated by a `;` argument."""
+    if not os.path.exists(server):
+        raise NoServerError(f"no tmux server at {server}")
+    try:
+        # Without -u, tmux turns all but ASCII into underscores when the daemon has no locale.
+        done = subprocess.run(
+            [program(), "-u", "-S", server, *args],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=TIMEOUT,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise TmuxError(f"tmux at {server} does not answer") from None
+    if done.returncode:
+        message = " ".join(done.stderr.decode(errors="replace").split())
+        if message.startswith("no server running"):
+            raise NoServerError(f"no tmux server at {server}")
+        raise TmuxError(f"tmux: {message or f'exit status {done.returncode}'}")
+    return done.stdout.decode(errors="replace")
+
+
+def quoted(word: str) -> str:
+    """One word of a command that tmux parses from a string, as `if-shell` does."""
+    return "'" + word.replace("'", "'\\''") + "'"
+
+
+def unexpanded(text: str) -> str:
+    """Text for an argument in which tmux expands formats and strftime codes."""
+    return text.replace("#", "##").replace("%", "%%")
+
+
+def pattern(text: str) -> str:
+    """A regular expression for this whole text that is inert inside a format: punctuation matches anything."""
+    return "^" + re.sub(r"[^A-Za-z0-9 _/=-]", ".", text) + " *$"

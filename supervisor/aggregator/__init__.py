@@ -1,0 +1,1 @@
+"""The aggregator process: grants permits, records decisions and publishes the status."""

@@ -1,0 +1,1 @@
+"""Load readings, and the queue for heavy jobs."""

@@ -1,0 +1,204 @@
+"""The aggregator's loop. It only routes; whatever scans processes or reads files runs in a thread."""
+
+import asyncio
+import fcntl
+import logging
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import zmq
+import zmq.asyncio
+
+from sentinel.shared import home
+from sentinel.shared.errors import SentinelError
+from sentinel.shared.history.database import explained, open_for_writing
+from sentinel.shared.host import processes
+from sentinel.shared.protocol import control
+from sentinel.shared.protocol.control import Reply
+from sentinel.shared.protocol.messages import Configure, FromWorker, Seen, ToWorker
+from sentinel.shared.protocol.supervision import BEAT_SECONDS, Aggregate, Beat, Link, Roster
+from sentinel.shared.settings import file as settings_file
+from sentinel.supervisor.aggregator.fleet import Fleet, Ward
+from sentinel.supervisor.aggregator.load import jobs, readings
+from sentinel.supervisor.aggregator.peers import started_by_agent
+from sentinel.supervisor.aggregator.publish import status
+from sentinel.supervisor.aggregator.publish.control import ControlServer
+
+STATUS_DELAY = 0.2
+"""A change reaches the file this soon, together with the changes that follow it."""
+FOLLOW_SECONDS = 0.5
+FOLLOW_SECONDS_WITH_QUEUE = 0.1
+MAX_MESSAGE = 1 << 20
+EARLY_WORKERS = 4096
+
+log = logging.getLogger(__name__)
+_decoder: msgspec.msgpack.Decoder[FromWorker] = msgspec.msgpack.Decoder(FromWorker)
+
+
+def aggregate(task: Aggregate, link: Link) -> None:
+    """Runs until the supervisor hangs up or dies."""
+    with Path(home.WRITER_LOCK).open("ab") as lock, explained(home.state_folder() / home.DATABASE):
+        # The aggregator of a supervisor that has just died may still be leaving.
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        try:
+            asyncio.run(Aggregator(task, link).run())
+        finally:
+            if link.closed:
+                Path(home.STATUS_FILE).unlink(missing_ok=True)
+
+
+class Aggregator:
+    def __init__(self, task: Aggregate, link: Link) -> None:
+        self.task = task
+        self.link = link
+        self.database = open_for_writing(Path(home.DATABASE))
+        self.fleet = Fleet(self.database, task.settings, self._send, self._publish)
+        self.by_worker: dict[bytes, Ward] = {}
+        self.early: dict[bytes, None] = {}
+        """Workers that connected before the roster named them."""
+        self.enrolled = asyncio.Event()
+        self.changed = asyncio.Event()
+        self.has_jobs = asyncio.Event()
+        self.workers = zmq.asyncio.Context().socket(zmq.ROUTER)
+        self.events = zmq.Context().socket(zmq.PUB)
+        for socket, name in ((self.workers, home.WORKERS_SOCKET), (self.events, home.EVENTS_SOCKET)):
+            socket.linger, socket.maxmsgsize = 100, MAX_MESSAGE
+            socket.bind(f"ipc://{name}")
+
+    async def run(self) -> None:
+        duties = (self._hear_supervisor(), self._hear_workers(), self._beat(), self._write_changes(), self._follow())
+        # The first duty ends when the supervisor goes. Any other can end only by failing, and takes all with it.
+        ended, _ = await asyncio.wait(map(asyncio.create_task, duties), return_when=asyncio.FIRST_COMPLETED)
+        for duty in ended:
+            duty.result()
+        with suppress(zmq.Again):
+            while True:
+                self._hear_worker(await self.workers.recv_multipart(zmq.NOBLOCK))
+        self.database.close()
+
+    def _send(self, worker_pid: int, message: ToWorker) -> None:
+        self.workers.send_multipart([b"%d" % worker_pid, msgspec.msgpack.encode(message)])
+
+    def _publish(self, topic: str, fields: dict[str, object]) -> None:
+        self.events.send_multipart([topic.encode(), msgspec.msgpack.encode({"ts": time.time()} | fields)])
+        self.changed.set()
+
+    def _settle(self) -> None:
+        self.fleet.grant_permits()
+        if self.fleet.slots.jobs:
+            self.has_jobs.set()
+
+    async def _hear_supervisor(self) -> None:
+        readable = asyncio.Event()
+        asyncio.get_running_loop().add_reader(self.link, readable.set)
+        while True:
+            for note in self.link.receive():
+                if isinstance(note, Roster):
+                    self._enrol(note)
+            if self.link.closed:
+                asyncio.get_running_loop().remove_reader(self.link)
+                return
+            await readable.wait()
+            readable.clear()
+
+    def _enrol(self, roster: Roster) -> None:
+        self.fleet.enrol(roster)
+        wards = self.fleet.wards.values()
+        by_worker = {b"%d" % ward.member.worker_pid: ward for ward in wards if ward.member.worker_pid}
+        if by_worker.keys() != self.by_worker.keys():
+            self.changed.set()
+        self.by_worker = by_worker
+        for worker in self.early.keys() & by_worker.keys():
+            del self.early[worker]
+            self.fleet.welcome(by_worker[worker])
+        self.enrolled.set()
+        self._settle()
+
+    async def _hear_workers(self) -> None:
+        while True:
+            self._hear_worker(await self.workers.recv_multipart())
+            self._settle()
+            # A waiting message is received without a pause, so a burst would starve the other duties.
+            await asyncio.sleep(0)
+
+    def _hear_worker(self, frames: list[bytes]) -> None:
+        """Only the worker that the roster names is heard: one that was replaced may still have messages under way."""
+        worker, body = frames[0], b"".join(frames[1:])
+        if not (ward := self.by_worker.get(worker)):
+            if not body and len(self.early) < EARLY_WORKERS:
+                self.early[worker] = None
+            return
+        if not body:
+            self.fleet.welcome(ward)
+            return
+        try:
+            message = _decoder.decode(body)
+        except (ValueError, RecursionError) as error:
+            log.warning("ignored a garbled message on %s: %s", home.WORKERS_SOCKET, error)
+            return
+        if isinstance(message, Seen):
+            self.fleet.note_seen(ward, message)
+        else:
+            self.fleet.note_request(ward, message.request)
+        self.changed.set()
+
+    async def _beat(self) -> None:
+        await self.enrolled.wait()
+        await ControlServer(self._obey).start()
+        while True:
+            self.link.send(Beat())
+            status.write(status.snapshot(self.fleet, self.task))
+            await asyncio.sleep(BEAT_SECONDS)
+            self.fleet.reading = readings.take(self.fleet.reading)
+            self._settle()
+
+    async def _write_changes(self) -> None:
+        await self.enrolled.wait()
+        while await self.changed.wait():
+            await asyncio.sleep(STATUS_DELAY)
+            self.changed.clear()
+            status.write(status.snapshot(self.fleet, self.task))
+
+    async def _follow(self) -> None:
+        traces: dict[str, jobs.Trace | None] = {}
+
+        def trace_all(running: dict[str, jobs.Job]) -> dict[str, jobs.Trace | None]:
+            return {request_id: jobs.follow(job, traces.get(request_id)) for request_id, job in running.items()}
+
+        while await self.has_jobs.wait():
+            running = dict(self.fleet.slots.jobs)
+            traces = await asyncio.to_thread(trace_all, running)
+            for request_id, trace in traces.items():
+                if not trace and self.fleet.slots.jobs.get(request_id) == running[request_id]:
+                    self.fleet.end_job(request_id)
+            self.has_jobs.clear()
+            self._settle()
+            queue = any(ward.queued for ward in self.fleet.wards.values())
+            young = any(trace and not trace.seen for trace in traces.values())
+            await asyncio.sleep(FOLLOW_SECONDS_WITH_QUEUE if queue or young else FOLLOW_SECONDS)
+
+    async def _obey(self, command: control.AnyCommand, peer: int) -> Reply:
+        match command:
+            case control.GetStatus():
+                return Reply(True, status=status.snapshot(self.fleet, self.task))
+            case control.GetSettings():
+                return Reply(True, settings=self.fleet.settings)
+        agents = [member.agent for member in self.fleet.roster.members]
+        if await asyncio.to_thread(started_by_agent, peer, agents):
+            raise SentinelError("refused: a watched agent may not control Sentinel")
+        if peer and not processes.stat(peer) and not isinstance(command, control.Pause):
+            raise SentinelError("refused: the sender left before it could be told from an agent")
+        match command:
+            case control.Addressed(session, pane_id):
+                self.fleet.set_paused(isinstance(command, control.Pause), session, pane_id)
+            case control.Reload():
+                settings = await asyncio.to_thread(settings_file.load)
+                self.link.send(Configure(settings))
+                self.fleet.configure(settings)
+            case control.Stop():
+                self.task.instance.process.send(signal.SIGTERM)
+        self._settle()
+        return Reply(True)

@@ -1,0 +1,1 @@
+"""What other programs see: the status file, the event stream and the control socket."""

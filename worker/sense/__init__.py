@@ -1,0 +1,1 @@
+"""Knows when to look at the pane."""
