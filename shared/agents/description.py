@@ -16,12 +16,7 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         compiled = re.compile(source, re.MULTILINE)
-        self.search, self.match, self.fullmatch, self.sub = (
-            compiled.search,
-            compiled.match,
-            compiled.fullmatch,
-            compiled.sub,
-        )
+        self.search, self.match, self.fullmatch = compiled.search, compiled.match, compiled.fullmatch
 
 
 class _Table(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -43,6 +38,8 @@ class PromptBox(_Table, frozen=True, kw_only=True):
 
     rule: Pattern
     prompt: Pattern
+    shaded_footer: Pattern | None = None
+    """For a box that may be shaded instead, which a capture does not show: what tells its footer from other text."""
 
 
 class StateRule(_Table, frozen=True, kw_only=True):
@@ -81,11 +78,14 @@ class Wording(_Table, frozen=True, kw_only=True):
     """The label of the option that approves once."""
     kinds: tuple[Kind, ...]
     cautions: tuple[Caution, ...] = ()
-    remarks: Pattern | None = None
+    remarks: tuple[Pattern, ...] = ()
     """Notes that leave the question routine."""
 
     def kind(self, heading: str) -> Kind | None:
         return next((kind for kind in self.kinds if kind.heading.fullmatch(heading)), None)
+
+    def is_remark(self, note: str) -> bool:
+        return any(remark.fullmatch(note) for remark in self.remarks)
 
     def caution(self, notes: Iterable[str]) -> Hold | None:
         return next((rule.hold for note in notes for rule in self.cautions if rule.pattern.search(note)), None)

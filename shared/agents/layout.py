@@ -32,20 +32,32 @@ class Option(Struct, frozen=True, kw_only=True):
 def view_of(description: Description, screen: Screen) -> View:
     # Only "\n" ends a row: `splitlines` would also break at characters that a command can hold.
     rows = trimmed([row.rstrip(" ") for row in screen.text.split("\n")])
-    top, bottom = _find_box(description.box, rows, screen.width) or (len(rows), None)
+    edges = left_edges(rows)
+    box = _ruled_box(description.box, rows, edges, screen.width) or _shaded_box(description.box, rows, edges)
+    top, bottom = box or (len(rows), None)
     footer = None if bottom is None else rows[bottom + 1 :]
     return View(rows=trimmed(rows[:top]), footer=footer, width=screen.width, title=screen.title)
 
 
-def _find_box(box: PromptBox, rows: list[str], width: int) -> tuple[int, int] | None:
-    edges = [index for index, row in enumerate(rows) if row[:1].strip()]
-    rules = [index for index in edges if box.rule.fullmatch(rows[index])][-2:]
-    if len(rules) < 2:
+def _ruled_box(box: PromptBox, rows: list[str], edges: list[int], width: int) -> tuple[int, int] | None:
+    """The box's first and last row. `edges` are the rows that start at the left edge, and it must have the last."""
+    if len(edges) < 3:
         return None
-    top, bottom = rules
-    # Anything else at the left edge belongs to another frame, which is half drawn over this one.
-    whole = edges[-3:] == [top, top + 1, bottom] and len(rows[bottom]) == width
-    return (top, bottom) if whole and box.prompt.match(rows[top + 1]) else None
+    top, prompt, bottom = edges[-3:]
+    ruled = box.rule.fullmatch(rows[top]) and box.rule.fullmatch(rows[bottom]) and len(rows[bottom]) == width
+    return (top, bottom) if ruled and prompt == top + 1 and box.prompt.match(rows[prompt]) else None
+
+
+def _shaded_box(box: PromptBox, rows: list[str], edges: list[int]) -> tuple[int, int] | None:
+    if not (box.shaded_footer and edges and box.prompt.match(rows[edges[-1]]) and "" in rows[edges[-1] :]):
+        return None
+    bottom = max(index for index, row in enumerate(rows) if not row)
+    return (edges[-1], bottom) if box.shaded_footer.match("\n".join(rows[bottom + 1 :])) else None
+
+
+def left_edges(rows: Sequence[str]) -> list[int]:
+    """The rows that start at the left edge, where an agent puts only marks of its own."""
+    return [index for index, row in enumerate(rows) if row[:1].strip()]
 
 
 def trimmed(rows: list[str]) -> list[str]:

@@ -78,6 +78,8 @@ class Drawn(Struct, frozen=True, kw_only=True):
     """The columns that a label took from the first row."""
     multiline: bool = False
     """Whether a row may end in a newline of the text's own."""
+    keeps_blank: bool = False
+    """Whether a wrap between words leaves a blank at the start of the next row."""
     cut: Cut | None = None
 
 

@@ -11,7 +11,8 @@ from sentinel.shared.agents.model import Cut, Drawn
 
 MOST_READINGS = 64
 
-# Blanks, and what an agent drops or spells out: controls, zero-width characters and marks of direction.
+_SPELT_OUT = re.compile(r"<U\+[0-9A-F]{4,6}>")
+# Blanks, and what an agent drops: controls, zero-width characters and marks of direction.
 _INVISIBLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe0f\ufeff]+")
 
 
@@ -34,9 +35,9 @@ def likeliest(drawn: Drawn) -> str:
 
 
 def readings(drawn: Drawn) -> list[str] | None:
-    """Every text that the rows can stand for, or None if there are too many."""
+    """Every text that the rows can stand for, or None if they cannot be listed."""
     breaks = _breaks(drawn)
-    if math.prod(map(len, breaks)) > MOST_READINGS:
+    if math.prod(map(len, breaks)) > MOST_READINGS or _SPELT_OUT.search("".join(drawn.rows)):
         return None
     return list(dict.fromkeys(_join(drawn.rows, chosen) for chosen in itertools.product(*breaks)))
 
@@ -46,26 +47,32 @@ def _join(rows: tuple[str, ...], breaks: tuple[str, ...]) -> str:
 
 
 def _breaks(drawn: Drawn) -> list[list[str]]:
-    """What can stand between each row and the next, the likeliest first."""
     return [
-        _between(row, following, drawn.width - (0 if index else drawn.label), drawn.multiline)
+        _between(drawn, row, following, drawn.width - (0 if index else drawn.label))
         for index, (row, following) in enumerate(itertools.pairwise(drawn.rows))
     ]
 
 
-def _between(row: str, following: str, width: int, multiline: bool) -> list[str]:
+def _between(drawn: Drawn, row: str, following: str, width: int) -> list[str]:
+    """What can stand between two rows, the likeliest first."""
     # Any character outside ASCII may be two columns wide, and one that wide leaves a column empty if it has to move.
     room = width - len(row) - sum(not character.isascii() for character in row + following[:1])
-    indented = following.startswith(" ")
-    # A blank is possible at any break: a short row may be padded with blanks that the screen does not show.
-    wraps = [""] if indented else [" "]
-    if not indented and (room <= 0 or not row):
-        one_word = " " not in row.strip()
-        wraps.insert(0 if one_word or not multiline else 1, "")
-    newlines = ["\n"] if multiline else []
+    flush = bool(following) and not following.startswith(" ")
+    if not flush:
+        wraps = [""]
+    elif drawn.keeps_blank:
+        wraps = [""] if room <= 0 else []
+    elif room <= 0:
+        wraps = [" ", ""] if " " in row.strip() else ["", " "]
+    else:
+        # However short the row looks, blanks may have filled it.
+        wraps = [" "]
+    newlines = ["\n"] if drawn.multiline else []
     if row.endswith("\\"):
-        # The backslash may escape a hidden blank, and not what follows.
-        wraps += [" " if indented else "  "]
-        newlines += [" \n"] if multiline else []
+        # The backslash may escape a blank that the screen does not show.
+        wraps += [f" {gap}" for gap in wraps]
+        newlines += [f" {gap}" for gap in newlines]
     next_word = len(following) - len(following.lstrip(" ").partition(" ")[2])
-    return newlines + wraps if next_word < room else wraps + newlines
+    choices = newlines + wraps if next_word < room else wraps + newlines
+    # No wrap that is known gives such rows, so anything is possible.
+    return list(dict.fromkeys(choices)) or ["\n", " ", ""]

@@ -25,6 +25,7 @@ from sentinel.shared.agents.layout import (
     above_hint,
     fingerprint,
     last_index,
+    left_edges,
     obscured_dialog,
     prose,
     read_menu,
@@ -34,15 +35,15 @@ from sentinel.shared.agents.model import Cut, Dialog, Drawn, Hold
 from sentinel.shared.agents.wrapping import ink, likeliest
 from sentinel.shared.policy.model import Tool
 
-_EDGE = re.compile(r"\S")
 _OPTION = re.compile(r" (?P<mark>[❯↑↓ ]) (?:(?P<number>\d)\. |(?=Yes|No))(?P<label>.+)")
 _QUESTION = re.compile(r" Do you want ")
 _FILE_QUESTION = re.compile(r"Do you want to (?:make this edit to|create|overwrite) (.+)\?")
 _MORE = re.compile(r" [↑↓] \d+ more lines?")
 _UNFOCUSED = re.compile(r"  (?:Send or clear your|You can answer in)")
-_TITLE = re.compile(r"(?P<heading>.*?)(?: · from .*?)?(?: (?P<place>\d+) of \d+)?")
+_QUEUE = re.compile(r"  +(\d+) of \d+$")
+_ORIGIN = "· from "
 _GUTTER = " │"
-# A command gets a gutter if it has several lines, or more characters than this.
+# A command gets a gutter if it has several lines, or more columns than this. Bytes are an upper bound on those.
 _LONGEST_BARE = 80
 
 
@@ -78,7 +79,7 @@ def find(wording: Wording, view: View) -> Dialog | None:
 
 def _frame(rows: list[str], width: int, clipped: bool) -> _Frame | None:
     options = read_menu(rows, _OPTION, "❯")
-    edges = [index for index, row in enumerate(rows) if _EDGE.match(row)][-3:]
+    edges = left_edges(rows)[-3:]
     rules = [rows[index] for index in reversed(edges)]
     expected = ["╌" * width, "╌" * width, "─" * width]
     if not options or not rules or rules != expected[: len(rules)] or (len(rules) < 3 and not clipped):
@@ -88,7 +89,7 @@ def _frame(rows: list[str], width: int, clipped: bool) -> _Frame | None:
     if question is None:
         return None
     return _Frame(
-        # The title outlasts the rule over it by one row, but only the rule shows that it is the title.
+        # Without the rule over it, a description could pass for the title.
         header=[row for row in rows[edges[0] + 1 : edges[1]] if row] if len(edges) == 3 else None,
         body=rows[edges[-2] + 1 if len(edges) > 1 else 0 : edges[-1]],
         body_whole=len(edges) > 1,
@@ -99,11 +100,9 @@ def _frame(rows: list[str], width: int, clipped: bool) -> _Frame | None:
 
 
 def _dialog(wording: Wording, frame: _Frame, rows: list[str], view: View) -> Dialog:
-    title = _TITLE.fullmatch(prose(frame.header[:1] if frame.header else ()))
-    assert title
-    kind = wording.kind(title["heading"])
+    heading, place, details = _title(frame.header or [""])
+    kind = wording.kind(heading)
     tool = kind.tool if kind else _guess_tool(frame)
-    details = frame.header[1:] if frame.header else []
     if tool is Tool.OTHER and "(MCP)" in prose(details):
         tool = Tool.MCP
     subject, warnings = _subject(tool, frame, details, view.width)
@@ -118,11 +117,16 @@ def _dialog(wording: Wording, frame: _Frame, rows: list[str], view: View) -> Dia
     shown = likeliest(subject)
     # Wrapping repeats a diff's sign on every row.
     content = re.sub(r"[-+│]", "", "".join(frame.body)) if tool is Tool.EDIT else _unguttered(frame.body)
-    anchors = [*(frame.header or ()), *frame.body, *(rows[option.row] for option in frame.options[:1])]
+    anchors = [
+        *(frame.header or ()),
+        *frame.body,
+        *frame.notes,
+        *(rows[option.row] for option in frame.options if option is once),
+    ]
     return Dialog(
         tool=tool,
         shown=f"…{shown}" if subject.cut else shown,
-        identity=fingerprint(tool, ink(shown), ink(content), title["place"] or "1"),
+        identity=fingerprint(tool, ink(shown), ink(content), place),
         anchors=tuple(row for row in anchors if row),
         key=once.number if once and not obstacle else None,
         obstacle=obstacle,
@@ -131,6 +135,18 @@ def _dialog(wording: Wording, frame: _Frame, rows: list[str], view: View) -> Dia
         top_hidden=frame.header is None,
         hold=hold,
     )
+
+
+def _title(header: list[str]) -> tuple[str, str, list[str]]:
+    """The heading, the dialog's place in a queue, and the rest of the header."""
+    queued = _QUEUE.search(header[0])
+    rows = [_QUEUE.sub("", header[0]), *header[1:]]
+    height, column = 1, rows[0].find(_ORIGIN)
+    if column > 0:
+        # A subagent's name stands beside the heading, and in a narrow pane each wraps in its own column.
+        height = next((count for count, row in enumerate(rows[:4], 1) if row.endswith(" agent")), 1)
+    heading = prose(row[:column] if column > 0 else row for row in rows[:height])
+    return heading, queued[1] if queued else "1", rows[height:]
 
 
 def _guess_tool(frame: _Frame) -> Tool:
@@ -147,7 +163,7 @@ def _subject(tool: Tool, frame: _Frame, details: list[str], width: int) -> tuple
         case Tool.SHELL:
             # With the title gone, only this offer tells a command from another tool's arguments.
             titled = frame.header is not None or any("switch to auto mode" in each.label for each in frame.options)
-            return (body if titled else replace(body, cut=Cut.START)), ""
+            return replace(body, keeps_blank=True, cut=body.cut if titled else Cut.START), ""
         case Tool.EDIT:
             return _edited_file(frame, details, width)
         case Tool.READ:
@@ -185,7 +201,7 @@ def _is_one_block(rows: list[str], drawn: Drawn) -> bool:
 
 def _drawn(rows: list[str], width: int, cut: Cut | None, multiline: bool = True) -> Drawn:
     guttered = all(row.startswith(_GUTTER) for row in rows)
-    if guttered and (len(rows) > 1 or cut or len("".join(rows)) > _LONGEST_BARE):
+    if guttered and (len(rows) > 1 or cut or len("".join(rows)[3:].encode()) > _LONGEST_BARE):
         return Drawn(rows=tuple(row[3:] for row in rows), width=width - 4, multiline=multiline, cut=cut)
     return Drawn(rows=tuple(row[1:] for row in rows), width=width - 2, cut=cut)
 
@@ -205,7 +221,7 @@ def _notes(wording: Wording, tool: Tool, rows: list[str]) -> tuple[str | None, s
     if tool in (Tool.MCP, Tool.OTHER) and text.startswith(("About the ", "This tool: ")):
         # The tool's description of itself, which can say anything.
         return None, text if wording.caution([text]) else ""
-    return folder, (wording.remarks.sub("", text) if wording.remarks else text).strip()
+    return folder, "" if wording.is_remark(text) else text
 
 
 def _is_routine(options: list[Option]) -> bool:
@@ -225,7 +241,7 @@ def _obstacle(options: list[Option], once: Option | None, view: View) -> str | N
 
 def _plan(wording: Wording, rows: list[str]) -> Dialog | None:
     """A plan is drawn as a panel, under a rule of its own."""
-    top = last_index(rows, _EDGE)
+    top = max(left_edges(rows), default=None)
     if top is None or not rows[top].startswith("▔"):
         return None
     heading = prose(rows[top + 1 : top + 2])

@@ -17,12 +17,11 @@ import re
 
 from sentinel.shared.agents.codex.summary import summary_of
 from sentinel.shared.agents.description import Kind, Wording
-from sentinel.shared.agents.layout import View, above_hint, fingerprint, last_index, prose, read_menu, trimmed
+from sentinel.shared.agents.layout import View, above_hint, fingerprint, left_edges, prose, read_menu, trimmed
 from sentinel.shared.agents.model import Cut, Dialog, Drawn, Hold
 from sentinel.shared.agents.wrapping import ink, likeliest
 from sentinel.shared.policy.model import Tool
 
-_EDGE = re.compile(r"\S")
 _OPTION = re.compile(r"(?P<mark>[› ]) (?P<number>\d)\. (?P<label>.+)")
 _MORE = re.compile(r"  \[… \d+ lines?\]")
 _MCP = re.compile(r'Field \d+/\d+ Allow the (\S+) MCP server to run tool "(.+?)"\?(.*?)(?:› )?1\. Allow ')
@@ -52,7 +51,7 @@ def find(wording: Wording, view: View) -> Dialog | None:
     notes = [prose(group) for filled, group in itertools.groupby(fields, bool) if filled]
     hold = kind.hold or wording.caution(notes)
     imitated = len(headings) > 1 or (kind.tool is not Tool.EDIT and len(subjects) > 1)
-    if imitated or not all(wording.remarks and wording.remarks.fullmatch(note) for note in notes):
+    if imitated or not all(map(wording.is_remark, notes)):
         hold = hold or Hold.UNFAMILIAR
     texts = [likeliest(subject) for subject in subjects]
     summary = summary_of(above[:start], texts) if kind.tool is Tool.EDIT else None
@@ -73,8 +72,7 @@ def find(wording: Wording, view: View) -> Dialog | None:
 
 def _headings(wording: Wording, rows: list[str]) -> list[tuple[int, int, Kind]]:
     """The paragraphs that could be the heading. All but one are quoted, above the dialog or in its command."""
-    edge = last_index(rows, _EDGE)
-    start = 0 if edge is None else edge + 1
+    start = max(left_edges(rows), default=-1) + 1
     headings = []
     for filled, group in itertools.groupby(rows[start:], bool):
         paragraph = list(group)
@@ -111,8 +109,7 @@ def _labelled(lines: list[str], label: str, width: int, cut: Cut | None, multili
 
 def _mcp_form(rows: list[str]) -> Dialog | None:
     """An MCP call is asked about in a form, which takes Enter and has no key for one answer."""
-    edge = last_index(rows, _EDGE)
-    found = _MCP.search(prose(rows[edge or 0 :]))
+    found = _MCP.search(prose(rows[max(left_edges(rows), default=0) :]))
     if not found:
         return None
     name = f"{found[1]}.{found[2]}"

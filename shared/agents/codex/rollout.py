@@ -151,7 +151,8 @@ class Rollouts:
             # The npm package's launcher runs the real program as its child.
             agent = psutil.Process(context.pid)
             self._own = [agent, *(child for child in agent.children() if child.name() == "codex")]
-        if own := [path for process in self._own if process.is_running() for path in _open_in(process, folder)]:
+        own = [path for process in self._own if process.is_running() for path in _open_in(process, folder)]
+        if own or "--no-daemon" in context.argv:
             return own
         daemon = msgspec.json.decode(Path(folder, "app-server-daemon/daemon.pid").read_bytes(), type=_Daemon)
         return _open_in(psutil.Process(daemon.pid), folder)

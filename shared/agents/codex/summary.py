@@ -12,12 +12,14 @@ from sentinel.shared.agents.wrapping import ink
 
 _ENTRY = re.compile(r"^(?=[•◦›■✔✗▸] )", re.MULTILINE)
 _FILE = re.compile(r"^(?:• (?P<verb>Added|Edited|Deleted)|  └) (?P<names>[^()]+?)\s\(\+(?P<added>\d+)\s-\d+\)$", re.M)
+# How much of a diff is shown depends on the width. This much of its first row shows at any.
+_DIFF_START = re.compile(r"(?<=\d\)\n)[ -~]{0,26}")
 
 
 class Summary(NamedTuple):
     may_delete: bool
     ink: str
-    """The same at any width, and different for another patch to the same files."""
+    """The same at any width, and seldom the same for another patch to the same files."""
 
 
 def summary_of(rows: list[str], destinations: list[str]) -> Summary | None:
@@ -31,5 +33,5 @@ def summary_of(rows: list[str], destinations: list[str]) -> Summary | None:
         if names and named and len(names) == len(wanted):
             # Among several files, a deleted one looks like one that only loses lines.
             doubtful = any(file["verb"] == "Deleted" or (not file["verb"] and file["added"] == "0") for file in files)
-            return Summary(doubtful, ink(entry.partition("+ Show details")[0]))
+            return Summary(doubtful, ink("".join(found[0] for found in (*files, *_DIFF_START.finditer(entry)))))
     return None

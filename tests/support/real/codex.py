@@ -15,7 +15,7 @@ import psutil
 from tests.support.real.mock import MockModel
 
 PROGRAM = ".bin/codex"
-READY = "Ask Codex"
+READY = " default · "
 CONFIG = """\
 model_provider = "mock"
 approval_policy = "on-request"
