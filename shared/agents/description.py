@@ -104,6 +104,8 @@ class Description(_Table, frozen=True, kw_only=True):
     """The fewest columns and rows at which its screens can be told apart."""
     process: Process
     box: PromptBox
+    divider: str | None = None
+    """The character of the line that sets off a side panel, if it has one."""
     entry: Pattern
     """The first row of an entry in the conversation."""
     modes: dict[Mode, Pattern] = {}

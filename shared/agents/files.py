@@ -1,13 +1,14 @@
 """What an agent's own files add to its screen. They are never required."""
 
+import msgspec
 import psutil
 
 from sentinel.shared.agents.adapters import ADAPTERS
 from sentinel.shared.agents.description import Description
 from sentinel.shared.agents.model import Candidate, Context, Dialog, Hold, Recorded
 
-# The JSON and TOML decoders raise ValueErrors, and Python's parser, which reads Starlark, a SyntaxError.
-_UNREADABLE = (OSError, ValueError, SyntaxError, RecursionError, psutil.Error)
+# SyntaxError comes from Python's parser, which reads Starlark, and OverflowError from a wild escape in a script.
+_UNREADABLE = (OSError, ValueError, SyntaxError, OverflowError, RecursionError, msgspec.DecodeError, psutil.Error)
 
 
 class AgentFiles:

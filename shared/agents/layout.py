@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -11,11 +12,14 @@ from sentinel.shared.agents.model import Dialog, Hold, Screen
 from sentinel.shared.policy.model import Tool
 
 _HINT_ROWS = 4
+_NARROWEST_MAIN_PANEL = 30
 
 
 class View(Struct, frozen=True, kw_only=True):
     rows: list[str]
-    """Down to the last row that is not blank, without the prompt box and what is under it."""
+    """Down to the last row that is not blank, without the prompt box, its footer or a side panel."""
+    captured: dict[str, str]
+    """For each of those rows, the whole row that it was cut from beside a side panel."""
     footer: list[str] | None
     """The rows under the prompt box. None if there is no box."""
     width: int
@@ -36,7 +40,27 @@ def view_of(description: Description, screen: Screen) -> View:
     box = _ruled_box(description.box, rows, edges, screen.width) or _shaded_box(description.box, rows, edges)
     top, bottom = box or (len(rows), None)
     footer = None if bottom is None else rows[bottom + 1 :]
-    return View(rows=trimmed(rows[:top]), footer=footer, width=screen.width, title=screen.title)
+    whole = trimmed(rows[:top])
+    column = _divider_column(whole, description.divider) if description.divider else None
+    if not (description.divider and column):
+        return View(rows=whole, captured={}, footer=footer, width=screen.width, title=screen.title)
+    left = [_left_of(row, description.divider, column) for row in whole]
+    captured = dict(zip(left, whole, strict=True))
+    return View(rows=trimmed(left), captured=captured, footer=footer, width=column, title=screen.title)
+
+
+def _divider_column(rows: list[str], divider: str) -> int | None:
+    """Where a line runs down most rows, and the last, which is the agent's own."""
+    column = rows[-1].find(divider, _NARROWEST_MAIN_PANEL) if rows else -1
+    return column if column > 0 and sum(row.startswith(divider, column) for row in rows) > len(rows) / 2 else None
+
+
+def _left_of(row: str, divider: str, column: int) -> str:
+    # Characters are zero to two columns wide. Of the dividers that could stand in that column, the last is taken,
+    # so that one in a command never hides the rest of it.
+    zero_width = sum(unicodedata.category(each) in ("Mn", "Me", "Cf") for each in row if not each.isascii())
+    end = row.rfind(divider, column // 2, column + zero_width + 1)
+    return row if end < 0 else row[:end].rstrip(" ")
 
 
 def _ruled_box(box: PromptBox, rows: list[str], edges: list[int], width: int) -> tuple[int, int] | None:

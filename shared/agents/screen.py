@@ -1,5 +1,7 @@
 """Says what state an agent is in, from its screen."""
 
+from msgspec.structs import replace
+
 from sentinel.shared.agents.adapters import ADAPTERS
 from sentinel.shared.agents.description import Description, StateRule
 from sentinel.shared.agents.layout import View, last_index, obscured_dialog, prose, view_of
@@ -17,7 +19,8 @@ def read(description: Description, screen: Screen) -> Reading:
     mode = _mode(description, regions.get("footer", ""))
     adapter = ADAPTERS.get(description.name)
     if dialog := adapter and adapter.find_dialog(description.dialog, view):
-        return Reading(state=State.APPROVAL, dialog=dialog, mode=mode)
+        anchors = tuple(view.captured.get(row, row) for row in dialog.anchors)
+        return Reading(state=State.APPROVAL, dialog=replace(dialog, anchors=anchors), mode=mode)
     for rule in description.states:
         if (note := _match(rule, regions)) is not None:
             dialog = obscured_dialog(note) if rule.state is State.APPROVAL else None

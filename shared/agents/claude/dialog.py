@@ -38,6 +38,7 @@ from sentinel.shared.policy.model import Tool
 _OPTION = re.compile(r" (?P<mark>[❯↑↓ ]) (?:(?P<number>\d)\. |(?=Yes|No))(?P<label>.+)")
 _QUESTION = re.compile(r" Do you want ")
 _FILE_QUESTION = re.compile(r"Do you want to (?:make this edit to|create|overwrite) (.+)\?")
+_READ = re.compile(r"Read\(([^·]+?)(?:\s+·\s+(?:lines|from\s+line|pages)\s[-,\d\s]+)?\)")
 _MORE = re.compile(r" [↑↓] \d+ more lines?")
 _UNFOCUSED = re.compile(r"  (?:Send or clear your|You can answer in)")
 _QUEUE = re.compile(r"  +(\d+) of \d+$")
@@ -167,10 +168,9 @@ def _subject(tool: Tool, frame: _Frame, details: list[str], width: int) -> tuple
         case Tool.EDIT:
             return _edited_file(frame, details, width)
         case Tool.READ:
-            path = "\n".join(body.rows)
-            whole = path.startswith("Read(") and path.endswith(")")
-            rows = tuple(path.removeprefix("Read(").removesuffix(")").split("\n"))
-            return Drawn(rows=rows, width=body.width, label=5), _unguttered(details) if whole else path
+            read = _READ.fullmatch("\n".join(body.rows))
+            path = Drawn(rows=tuple(read[1].split("\n")) if read else body.rows, width=body.width, label=len("Read("))
+            return path, _unguttered(details if read else frame.body)
         case Tool.WEB:
             rows = tuple("\n".join(body.rows).partition("\nprompt:")[0].removeprefix("url: ").split("\n"))
             warnings = re.sub(r"^Claude wants to fetch content from \S+$", "", _unguttered(details))

@@ -24,6 +24,7 @@ from sentinel.shared.policy.model import Tool
 
 _OPTION = re.compile(r"(?P<mark>[› ]) (?P<number>\d)\. (?P<label>.+)")
 _MORE = re.compile(r"  \[… \d+ lines?\]")
+_MORE_OPTIONS = "↓"
 _MCP = re.compile(r'Field \d+/\d+ Allow the (\S+) MCP server to run tool "(.+?)"\?(.*?)(?:› )?1\. Allow ')
 _PROMPT = "$ "
 _DESTINATION = "Destination: "
@@ -33,7 +34,7 @@ def find(wording: Wording, view: View) -> Dialog | None:
     rows = above_hint(view.rows, wording.hint) if view.footer is None else None
     if not rows:
         return None
-    options = read_menu(rows, _OPTION, "›")
+    options = read_menu(rows[:-1] if rows[-1] == _MORE_OPTIONS else rows, _OPTION, "›")
     if not options or options[0].number != "1" or sum(option.selected for option in options) != 1:
         return _mcp_form(rows)
     above = trimmed(rows[: options[0].row])

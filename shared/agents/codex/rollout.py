@@ -113,7 +113,7 @@ class _Rollout:
                     folder = os.path.join(cwd or "", command.get("workdir", ""))
                     yield Candidate(
                         calls=(Call(Tool.SHELL, command.get("cmd", "")),),
-                        cwd=folder if os.path.isabs(folder) else None,
+                        cwd=folder if os.path.isabs(folder) and "\0" not in folder else None,
                         started_in=self.started_in,
                         hold=hold if usual else Hold.OTHER_SHELL,
                     )

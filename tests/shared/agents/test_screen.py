@@ -122,6 +122,14 @@ def test_a_dialog_drawn_for_another_width_gets_no_key():
     assert read(agent_of(name), Screen(text=text_of(name), width=100, height=40)).state is State.UNKNOWN
 
 
+def test_a_divider_in_a_command_does_not_hide_the_rest_of_it():
+    command = "echo " + "a" * 60 + " │; rm x"
+    dialog = reading_of(
+        "claude/approval-bash-side-panel-200x30", [(" npm test".ljust(80), f" {command}".ljust(80))]
+    ).dialog
+    assert dialog.shown == command
+
+
 def test_codex_title_tells_what_its_screen_does_not():
     name = "codex/idle-after-answer-80x24"
     for title, state in [("⠙ Tidy | shop", State.WORKING), ("[ ! ] Action Required | shop", State.UNKNOWN)]:
