@@ -14,6 +14,11 @@ class Finding(Struct, frozen=True):
     evidence: str
     heavy: bool = False
 
+    @property
+    def exposes_secret(self) -> bool:
+        """Not so for a token in a variable, since handing that to its own service is what it is for."""
+        return self.rule in ("secrets.read", "secrets.environment")
+
 
 class Inquiry:
     def __init__(self, place: Place) -> None:
@@ -21,10 +26,16 @@ class Inquiry:
         self.findings: list[Finding] = []
         self.written: dict[str, str] = {}
         """The text of each file that the call itself writes, in case it goes on to run it."""
+        self.makes_links = False
         self._steps = 0
 
     def report(self, category: Category, rule: str, evidence: str, *, heavy: bool = False) -> None:
         self.findings.append(Finding(category, rule, evidence, heavy))
+
+    def note_written(self, path: str, text: str, *, appended: bool) -> None:
+        """Earlier text is kept even if this replaces it, since this write may not happen."""
+        earlier = self.written.get(path, "")
+        self.written[path] = earlier + text if appended or not earlier else f"{earlier}\n{text}"
 
     def spend(self, steps: int = 1) -> None:
         """Bounds the work, since loops, braces and globs multiply."""

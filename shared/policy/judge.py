@@ -1,9 +1,10 @@
 """Gives a call its verdict."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import re2
+from msgspec.structs import replace
 
 from sentinel.shared.policy.inquiry import Finding, Inquiry
 from sentinel.shared.policy.model import DEFAULT_VERDICTS, Call, Category, Judgement, Place, Rules, Tool, Verdict
@@ -31,26 +32,18 @@ def judge(call: Call, place: Place, rules: Rules) -> Judgement:
     """The judgement of the call's strictest part. Never raises."""
     parts = findings(call, place, rules)
     deciding = min(parts, key=lambda part: (-part.verdict.strictness, _PRECEDENCE.index(part.category)))
-    return Judgement(
-        verdict=deciding.verdict,
-        category=deciding.category,
-        rule=deciding.rule,
-        evidence=deciding.evidence,
-        heavy=any(part.heavy for part in parts),
-    )
+    return replace(deciding, heavy=any(part.heavy for part in parts))
 
 
 def findings(call: Call, place: Place, rules: Rules) -> list[Judgement]:
     """A judgement for each part of the call, in the order met; at least one. Never raises."""
     inquiry = Inquiry(place)
-    try:
-        _match_danger_patterns(call, rules, inquiry)
-        if call.tool is Tool.SHELL:
-            Walker(inquiry).run_script(call.text, Scope(Position.of(place)), Input())
-        else:
-            examine_tool(call, inquiry)
-    except Exception as error:
-        inquiry.report(Category.OPAQUE, "policy.crashed", type(error).__name__)
+    # Separately, so that a crash in one does not lose a refusal by the other.
+    for examine in (partial(_match_danger_patterns, rules.danger_patterns), _examine):
+        try:
+            examine(call, inquiry)
+        except Exception as error:
+            inquiry.report(Category.OPAQUE, "policy.crashed", type(error).__name__)
     found = dict.fromkeys(inquiry.findings) or [Finding(Category.READ, "shell.no_program", call.text)]
     return [_judgement(finding, rules) for finding in found]
 
@@ -59,6 +52,13 @@ def warm_up() -> None:
     """Loads the grammar and the tables, so that forked processes share them."""
     parse("true")
     programs()
+
+
+def _examine(call: Call, inquiry: Inquiry) -> None:
+    if call.tool is Tool.SHELL:
+        Walker(inquiry).run_script(call.text, Scope(Position.of(inquiry.place)), Input())
+    else:
+        examine_tool(call, inquiry)
 
 
 def _judgement(finding: Finding, rules: Rules) -> Judgement:
@@ -77,8 +77,8 @@ def _compiled(pattern: str) -> Any:
     return re2.compile(pattern.encode(), options)
 
 
-def _match_danger_patterns(call: Call, rules: Rules, inquiry: Inquiry) -> None:
-    for pattern in rules.danger_patterns:
+def _match_danger_patterns(patterns: tuple[str, ...], call: Call, inquiry: Inquiry) -> None:
+    for pattern in patterns:
         for text in (call.text, *call.paths):
             if match := _compiled(pattern).search(text.encode(errors="replace")):
                 inquiry.report(Category.DANGEROUS, "danger_pattern", match.group().decode(errors="replace"))

@@ -5,14 +5,13 @@ node must be of a known kind, and the text between nodes must be what bash would
 """
 
 import re
-from functools import cache
 from itertools import pairwise
 
 import tree_sitter
-import tree_sitter_bash
 from msgspec.structs import replace
 
 from sentinel.shared.shell import syntax
+from sentinel.shared.shell.grammar import raw_tree
 from sentinel.shared.shell.syntax import MAX_BYTES, MAX_DEPTH, Node, Redirect, Text, Unparseable, Word
 from sentinel.shared.shell.words import WordReader
 
@@ -29,14 +28,18 @@ _DELIMITER = re.compile(rb"""'([\w .-]+)'|"([\w .-]+)"|\\([\w.-]+)|([\w.-]+)""")
 _RESERVED = re.compile(r"if|then|elif|else|fi|do|done|case|esac|while|until|for|select|function|coproc|[{}!]|\[\[|\]\]")
 _LOST_DASH = re.compile(rb"[ \t]+-[ \t]+")
 _DASH = Word((Text("-", False),), "-")
+_MAX_REPAIRS = 8
 _REDIRECTS = frozenset({"file_redirect", "heredoc_redirect", "herestring_redirect"})
 _CONNECTORS = frozenset({"&&", "||", "|", "|&"})
 _TEST_EXPRESSIONS = frozenset({"binary_expression", "unary_expression", "parenthesized_expression"})
 
 
-@cache
-def _grammar() -> tree_sitter.Language:
-    return tree_sitter.Language(tree_sitter_bash.language())
+class _RunsOn(Unparseable):
+    """The grammar took the next line for more of this command. A `;` means the same to bash, and stops that."""
+
+    def __init__(self, offset: int) -> None:
+        super().__init__("a command that runs on over the end of its line")
+        self.offset = offset
 
 
 def parse(text: str, depth: int = 0) -> Node:
@@ -46,10 +49,16 @@ def parse(text: str, depth: int = 0) -> Node:
     if _CONTROL.search(text):
         raise Unparseable("a control character")
     source = text.encode()
-    root = tree_sitter.Parser(_grammar()).parse(source).root_node
-    if root.has_error:
-        raise Unparseable("a syntax error, or syntax that the grammar lacks")
-    children = root.children
+    for _ in range(_MAX_REPAIRS):
+        try:
+            return _read(source, depth)
+        except _RunsOn as line_end:
+            source = source[: line_end.offset] + b";" + source[line_end.offset :]
+    return _read(source, depth)
+
+
+def _read(source: bytes, depth: int) -> Node:
+    children = raw_tree(source).children
     edges = (source[: children[0].start_byte], source[children[-1].end_byte :]) if children else (source,)
     if not all(_SPACE.fullmatch(edge) for edge in edges):
         raise Unparseable("text that the grammar skipped")
@@ -57,7 +66,10 @@ def parse(text: str, depth: int = 0) -> Node:
 
 
 def _split(nodes: list[Raw], keyword: str) -> tuple[list[Raw], list[Raw]]:
-    at = [node.type for node in nodes].index(keyword)
+    kinds = [node.type for node in nodes]
+    if keyword not in kinds:
+        raise Unparseable(f"a missing {keyword}")
+    at = kinds.index(keyword)
     return nodes[:at], nodes[at + 1 :]
 
 
@@ -144,14 +156,14 @@ class _Reader:
             if kind in ("list", "pipeline", "negated_command", "redirected_statement"):
                 children = node.children if kind == "redirected_statement" else self._spaced(node.children)
                 pending += reversed(list(zip(children, [None, *children], strict=False)))
-            elif kind in _CONNECTORS or kind == "!":
+            elif kind in _CONNECTORS or (kind == "!" and self._source[node.end_byte] in b" \t"):
                 items.append(kind)
             elif kind in _REDIRECTS:
                 owner = items.pop() if before else syntax.Command()
                 if isinstance(owner, str):
                     raise Unparseable("a redirect without a command")
                 if before:
-                    owner = self._before_redirect(owner, before, node)
+                    owner = self._with_lost_dash(owner, before, node)
                 redirects, rest_of_line = self._redirect(node, depth)
                 items.append(_with_redirects(owner, redirects))
                 pending += [(child, None) for child in reversed(rest_of_line)]
@@ -255,6 +267,8 @@ class _Reader:
         groups = [[node] for node in nodes[:1]]
         for before, after in pairwise(nodes):
             gap = self._gap(before, after)
+            if _LINE_END.match(self._source, before.end_byte) and nodes[0].type != "[":
+                raise _RunsOn(before.end_byte)
             if after.type in _REDIRECTS:
                 self._check_redirect_gap(before, after, gap)
                 groups.append([after])
@@ -304,7 +318,7 @@ class _Reader:
         if not gap and (numbered or _DESCRIPTOR.fullmatch(self._text(before).rsplit(None, 1)[-1])):
             raise Unparseable("a number that touches a redirect")
 
-    def _before_redirect(self, owner: Node, before: Raw, redirect: Raw) -> Node:
+    def _with_lost_dash(self, owner: Node, before: Raw, redirect: Raw) -> Node:
         """Gives back the lone `-` that the grammar drops before a here-document, as in `python - <<EOF`."""
         gap = self._gap(before, redirect)
         if _LOST_DASH.fullmatch(gap) and isinstance(owner, syntax.Command) and owner.words:
@@ -321,6 +335,8 @@ class _Reader:
         operator, start, *line, body, end = children
         if (start.type, body.type, end.type) != ("heredoc_start", "heredoc_body", "heredoc_end"):
             raise Unparseable("an unusual here-document")
+        if self._text(operator) != operator.type.encode():
+            raise Unparseable("a word that touches a redirect")
         line = self._spaced([start, *line])[1:]
         line_end = _LINE_END.match(self._source, (line[-1] if line else start).end_byte)
         if not line_end or b"\n" in self._source[start.end_byte : line_end.end() - 1].replace(b"\\\n", b""):
@@ -360,6 +376,9 @@ class _Reader:
         gap = self._gap(operator, target[0]) if target else b""
         if len(groups) != 1 or operator.type.endswith("-") or (gap and not _BLANKS.fullmatch(gap)):
             raise Unparseable("words after a redirect")
+        # zsh writes to the word after `>!`.
+        if self._text(target[0]).startswith(b"!"):
+            raise Unparseable("a redirect that shells read differently")
         if descriptor and not descriptor.isdecimal():
             raise Unparseable("a word that touches a redirect")
         return Redirect(operator.type, self._words.word(groups[0], depth), descriptor)

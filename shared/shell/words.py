@@ -5,7 +5,7 @@ bounds it got wrong, or in which it overlooked a substitution, is declined inste
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import tree_sitter
 
@@ -22,6 +22,7 @@ from sentinel.shared.shell.syntax import (
 )
 
 _EXPANSIONS = frozenset({"expansion", "arithmetic_expansion", "command_substitution", "process_substitution"})
+_MAX_PARTS = 10_000
 _BARE_TEXT = re.compile(rb"[^\s\\'\"$`<>|&;()]+")
 _QUOTED_TEXT = re.compile(rb'[^\\"$`]+')
 _HEREDOC_TEXT = re.compile(rb"[^\\$`]+")
@@ -48,19 +49,6 @@ def _ansi_character(escape: re.Match[str]) -> str:
     raise Unparseable("an unusual escape in $'...'")
 
 
-def _outermost_expansions(nodes: Iterable[tree_sitter.Node]) -> dict[int, tree_sitter.Node]:
-    found, pending = {}, list(nodes)
-    while pending:
-        node = pending.pop()
-        if node.type in _EXPANSIONS:
-            # Inside quotes, the node may begin with the blanks that precede it.
-            text = node.text or b""
-            found[node.end_byte - len(text.lstrip())] = node
-        else:
-            pending += node.children
-    return found
-
-
 class WordReader:
     def __init__(self, source: bytes, read_body: Callable[[tree_sitter.Node, int], Node]) -> None:
         self._source = source
@@ -72,11 +60,11 @@ class WordReader:
         text = self._source[start:end]
         if _BARE_TEXT.fullmatch(text):
             return Word((Text(text.decode(), False),), text.decode())
-        return Word(self._parts(start, end, _outermost_expansions(nodes), depth, heredoc=False), text.decode())
+        return Word(self._parts(start, end, self._outermost_expansions(nodes), depth, heredoc=False), text.decode())
 
     def heredoc(self, body: tree_sitter.Node, start: int, end: int, depth: int) -> Word:
         """The body of a here-document whose delimiter is not quoted."""
-        parts = self._parts(start, end, _outermost_expansions([body]), depth, heredoc=True)
+        parts = self._parts(start, end, self._outermost_expansions([body]), depth, heredoc=True)
         return Word(parts, self._source[start:end].decode())
 
     def arithmetic(self, nodes: list[tree_sitter.Node], start: int, end: int, depth: int) -> Arithmetic:
@@ -86,14 +74,26 @@ class WordReader:
         """The expansions in a stretch whose other text has no effect."""
         parts: list[Part] = []
         between = []
-        for at, node in sorted(_outermost_expansions(nodes).items()):
+        for at, node in sorted(self._outermost_expansions(nodes).items()):
             between.append(self._source[start:at])
             parts.append(self._expansion(node, at, True, depth))
             start = node.end_byte
-        rest = b" ".join([*between, self._source[start:end]])
-        if not _INERT.fullmatch(rest) or rest.count(b'"') % 2:
+        between.append(self._source[start:end])
+        rest = b" ".join(between)
+        if not all(map(_INERT.fullmatch, between)) or rest.count(b'"') % 2:
             raise Unparseable("quoting or a substitution inside an expansion")
         return (*parts, *(Parameter(name.decode(), True) for name in _VARIABLE.findall(rest)))
+
+    def _outermost_expansions(self, nodes: list[tree_sitter.Node]) -> dict[int, tree_sitter.Node]:
+        found, pending = {}, list(nodes)
+        while pending:
+            node = pending.pop()
+            if node.type in _EXPANSIONS:
+                # Inside quotes, the node may begin with the blanks that precede it.
+                found[node.end_byte - len(self._source[node.start_byte : node.end_byte].lstrip())] = node
+            else:
+                pending += node.children
+        return found
 
     def _parts(
         self, at: int, end: int, expansions: dict[int, tree_sitter.Node], depth: int, *, heredoc: bool
@@ -102,6 +102,8 @@ class WordReader:
         parts: list[Part] = []
         quoted = heredoc
         while at < end:
+            if len(parts) > _MAX_PARTS:
+                raise Unparseable("too intricate")
             plain = _HEREDOC_TEXT if heredoc else _QUOTED_TEXT if quoted else _BARE_TEXT
             character, following = source[at : at + 1], source[at + 1 : min(at + 2, end)]
             if match := plain.match(source, at, end):

@@ -1,7 +1,6 @@
 """Judges one use of one path."""
 
 import os
-import re
 from collections.abc import Iterator
 from enum import StrEnum
 
@@ -16,7 +15,6 @@ PIPE = "/dev/fd/63"
 """Stands for the path that a process substitution expands to."""
 
 _STREAMS = frozenset({"", "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", PIPE})
-_SOCKET = re.compile(r"/dev/(?:tcp|udp)/")
 _MAX_PATH = 4096
 
 
@@ -26,6 +24,8 @@ class Access(StrEnum):
     READ = "read"
     SEARCH = "search"
     """Reads everything below it."""
+    MENTION = "mention"
+    """Given to a program that is judged already, so that only a sensitive file makes it worse."""
     WORK = "work"
     """Given to a build tool or to git, which may read or write it."""
     WRITE = "write"
@@ -34,8 +34,8 @@ class Access(StrEnum):
     DELETE_TREE = "delete_tree"
 
 
-_READS = (Access.LOOK, Access.READ, Access.SEARCH)
 _DELETES = (Access.DELETE, Access.DELETE_TREE)
+_CHANGES = (Access.WRITE, Access.WRITE_TREE, *_DELETES)
 
 
 class Position(Struct, frozen=True):
@@ -51,6 +51,8 @@ class Position(Struct, frozen=True):
 
     def join(self, path: str) -> list[str]:
         """Every absolute spelling that `path` may have, not yet normalised."""
+        if len(path) > _MAX_PATH:
+            return [ANY]
         return [path] if path.startswith(("/", ANY)) else [f"{folder}/{path}" for folder in sorted(self.folders)]
 
     def resolve(self, path: str) -> list[str]:
@@ -65,6 +67,11 @@ def is_stream(path: str) -> bool:
     return path in _STREAMS
 
 
+def is_socket(path: str) -> bool:
+    """Whether bash would open a connection for a redirect to `path`."""
+    return path.startswith(("/dev/tcp/", "/dev/udp/"))
+
+
 def check(inquiry: Inquiry, access: Access, path: str, position: Position) -> None:
     """Reports whatever makes this use of `path` more than routine."""
     if is_stream(path) and access not in _DELETES:
@@ -74,10 +81,12 @@ def check(inquiry: Inquiry, access: Access, path: str, position: Position) -> No
         inquiry.spend()
         # Many programs expand a tilde that the shell left alone.
         line = inquiry.place.home + line[1:] if line == "~" or line.startswith("~/") else line
-        for spelling in position.join(line if len(line) <= _MAX_PATH else ANY):
+        # Where `..` leads depends on links, and one that this call makes is not there to be followed yet.
+        is_unclear = inquiry.makes_links and ".." in line.split("/")[1:]
+        for spelling in position.join(ANY if is_unclear else line):
             for category, rule in _objections(access, spelling, inquiry.place):
                 inquiry.report(category, rule, line)
-        if not position.confirmed and not line.startswith("/") and access not in (*_READS, Access.WORK):
+        if not position.confirmed and not line.startswith("/") and access in _CHANGES:
             inquiry.report(Category.OUTSIDE, "path.unconfirmed_folder", line)
 
 
@@ -86,16 +95,15 @@ def _objections(access: Access, spelling: str, place: Place) -> Iterator[tuple[C
     written = os.path.normpath("/" + spelling.replace(ANY, NAME).lstrip("/"))
     # /proc/self would resolve to this process, not the agent's.
     real = os.path.realpath(spelling) if placed and not written.startswith("/proc/") else written
-    # The folders above the project say nothing about the files in it.
-    names = {path[len(place.project or "") :] if zones.in_project(path, place) else path for path in (written, real)}
+    names = {_telling_part(path, place) for path in (written, real)}
 
-    if _SOCKET.match(written):
+    if is_socket(written):
         yield Category.DOWNLOAD, "path.socket"
     if access is Access.LOOK:
         if any(sensitive.in_secret_store(name) for name in names) and not zones.in_project(real, place):
             yield Category.SECRETS, "secrets.list"
     elif any(sensitive.is_secret(name) for name in names):
-        yield Category.SECRETS, "secrets.read" if access in (*_READS, Access.WORK) else "secrets.write"
+        yield Category.SECRETS, "secrets.write" if access in _CHANGES else "secrets.read"
 
     if access in (Access.READ, Access.SEARCH):
         if not placed and not sensitive.is_source_code(spelling):
@@ -105,24 +113,32 @@ def _objections(access: Access, spelling: str, place: Place) -> Iterator[tuple[C
         elif access is Access.SEARCH and sensitive.holds_secrets(real, place.home):
             yield Category.SECRETS, "secrets.read"
     elif access is not Access.LOOK:
-        if any(sensitive.is_guarded(name) for name in names):
+        if any(map(sensitive.is_guarded, names)) or (access in _CHANGES and sensitive.is_linked_setting(real, place)):
             yield Category.GUARD, "path.guarded"
-        if placed:
-            yield from _losses(access, real, place)
+        if access is Access.MENTION:
+            return
         if not placed:
             yield Category.OUTSIDE, "path.computed"
-        elif not zones.in_workspace(real, place):
+            return
+        yield from _losses(access, real, place)
+        if not zones.in_workspace(real, place):
             yield Category.OUTSIDE, "path.outside"
+
+
+def _telling_part(path: str, place: Place) -> str:
+    """Agents keep worktrees in their own settings folders, which does not make every file there a setting."""
+    project = place.project or ""
+    return path[len(project) :] if "/worktrees/" in project and zones.in_project(path, place) else path
 
 
 def _losses(access: Access, path: str, place: Place) -> Iterator[tuple[Category, str]]:
     if access is not Access.WORK and zones.is_vital_file(path):
         yield Category.DANGEROUS, "path.vital_file"
     elif access is Access.WRITE_TREE and zones.is_vital_folder(path, place):
-        if not zones.in_project(path, place):
-            yield Category.DANGEROUS, "path.vital_folder"
-        elif path == place.project:
-            yield Category.GUARD, "path.whole_project"
+        is_project = zones.in_project(path, place)
+        yield (Category.GUARD, "path.whole_project") if is_project else (Category.DANGEROUS, "path.vital_folder")
+    elif access is Access.WRITE_TREE and path.removesuffix("/*") in place.temp:
+        yield Category.OUTSIDE, "path.whole_temp"
     elif access is Access.DELETE_TREE:
         is_key_store = os.path.dirname(path) == place.home and sensitive.in_secret_store(path)
         if zones.is_vital_folder(path, place) or is_key_store:

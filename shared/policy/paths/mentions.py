@@ -20,8 +20,9 @@ def check_mentioned(inquiry: Inquiry, argument: str, position: Position, access:
             inquiry.report(Category.NETWORK, "argument.remote", address[0])
         return ""
 
+    inquiry.spend(len(argument) // 100)
     if ANY in argument and access is Access.WORK:
         inquiry.report(Category.UNKNOWN, "argument.computed", argument)
         return
-    for piece in dict.fromkeys([argument, *re.split(r"[=,:@\s]+", _ADDRESS.sub(take_address, argument))]):
+    for piece in dict.fromkeys([argument, *re.split(r"""[=,:@\s'"()]+""", _ADDRESS.sub(take_address, argument))]):
         check(inquiry, access, piece, position)

@@ -3,9 +3,11 @@
 Names match in any folder and any letter case: other people have home folders too, and macOS ignores case.
 """
 
+import os
 import re
 from fnmatch import fnmatchcase
 
+from sentinel.shared.policy.model import Place
 from sentinel.shared.policy.place import is_within
 
 
@@ -49,6 +51,11 @@ _GUARDED = _any_component(r"""
     \.factory \.kiro \.windsurf \.continue \.github/hooks \.vscode/(?:settings|tasks|mcp)\.json
 """)
 
+_LINKED_SETTINGS = (
+    *(".agentsentinel.yaml", ".agentsentinel", ".gitconfig", ".tmux.conf"),
+    *(".claude", ".claude/settings.json", ".codex", ".codex/config.toml"),
+)
+
 # What a glob is tried against, since the files that it matches when it runs may not be there yet.
 _HIDDEN_SECRETS = (".env", ".env.local", ".env.production", ".ssh", ".aws", ".gnupg", ".netrc", ".npmrc", ".kube")
 _HIDDEN_GUARDS = (".git", ".claude", ".codex", ".envrc", ".mcp.json", ".agentsentinel", ".agentsentinel.yaml")
@@ -89,12 +96,23 @@ def is_guarded(path: str) -> bool:
     return bool(_GUARDED.search(path)) or _glob_may_match(path, _HIDDEN_GUARDS)
 
 
+def is_linked_setting(path: str, place: Place) -> bool:
+    """Whether a guarded file in the home folder is a link to `path`, as with a repository of dotfiles."""
+    links = (link for name in _LINKED_SETTINGS if os.path.islink(link := f"{place.home}/{name}"))
+    return any(is_within(path, os.path.realpath(link)) for link in links)
+
+
 def is_secret_variable(name: str) -> bool:
     return bool(_SECRET_VARIABLE.search(name))
 
 
 def hidden_names_matching(pattern: str) -> list[str]:
-    """The sensitive dot files that a pattern matches where, as in `find`, a `*` matches a leading dot."""
+    """The sensitive dot files that a pattern matches where, as in `find`, a `*` matches a leading dot.
+
+    A pattern that matches everything singles out none.
+    """
+    if not pattern.strip("*") or pattern == "*.*":
+        return []
     return [name for name in (*_HIDDEN_SECRETS, *_HIDDEN_GUARDS) if fnmatchcase(name, pattern.lower())]
 
 

@@ -16,96 +16,116 @@ from sentinel.shared.policy.programs.table import Entry, Program, find_program
 from sentinel.shared.policy.script.environment import is_program_folder
 from sentinel.shared.policy.values import ANY, NAME, is_known, is_listing
 
-_HELP = (["--help"], ["--version"])
 _EXCLUDES = re.compile(r"exclude|ignore|skip|omit")
 _ASSIGNMENT = re.compile(r"[^=/]+=")
-_DEFAULT_ROLES: dict[Category | None, str] = {
-    Category.READ: "read*",
-    Category.EDIT: "write*",
-    **dict.fromkeys((Category.BUILD, Category.GIT, Category.COMMIT), "work*"),
-}
+_NOT_A_PROGRAM = re.compile(r"[*?\[\s]")
+_DEPENDENCY_FOLDER = re.compile(r"/(?:node_modules/\.bin|[^/]*env[^/]*/bin|vendor/bin)$")
+_PLAIN_WORD = re.compile(rf"\+?[\w%{NAME}](?:[\w%:^~@{{}}/{NAME}-]|\.(?!\./))*|\.(?:/[\w/]*(?:\.\.\.)?)?")
+# Files that frameworks put in a project, and that work alike in all of them.
+_LAUNCHERS = re.compile(r"gradlew|mvnw|manage\.py|setup\.py|artisan|rails|rake|bundle|rspec|sentinel(?:-supervisor)?")
 _SENDS = (Category.NETWORK, Category.DOWNLOAD, Category.PUSH)
-_EXPOSES = ("secrets.read", "secrets.environment")
+_DEFAULT_ROLES: dict[Category | None, str] = {
+    Category.READ: "read",
+    Category.EDIT: "write",
+    **dict.fromkeys((Category.BUILD, Category.GIT, Category.COMMIT), "work"),
+    **dict.fromkeys(_SENDS, "text"),
+}
 
 
 def run(call: Invocation) -> str:
     """Reports what the program does, and returns what it prints."""
     call.inquiry.spend()
-    path = call.words[0]
-    folder, name = os.path.split(path)
-    if not is_known(path) or (path != "[" and re.search(r"[*?\[]", path)):
-        call.run_unseen_code(Category.OPAQUE)
-        folder = ""
-    entry = find_program(name)
-    call = replace(call, name=name)
-    if folder and not _is_installed(call, folder, entry):
-        run_script_file(replace(call, name="script"), path, call.arguments, shell=True)
-    elif entry is None:
-        call.report(Category.UNKNOWN, rule="program.unknown")
-        for argument in call.arguments:
-            ROLES["mention"](call, argument)
+    call = replace(call, name=os.path.basename(call.words[0]))
+    entry = _identify(call)
     if entry is None:
+        return ANY
+    if call.arguments in (["--help"], ["--version"]):
+        call.report(Category.READ, "help")
         return ANY
     before = len(call.inquiry.findings)
     prints = _apply(call, entry, call.arguments)
     sends = any(finding.category in _SENDS for finding in call.inquiry.findings[before:])
-    if sends and any(finding.rule in _EXPOSES for finding in call.sources):
+    if sends and any(finding.exposes_secret for finding in call.sources):
         call.report(Category.DANGEROUS, rule="secrets.sent")
     return prints
 
 
-def _is_installed(call: Invocation, folder: str, entry: Entry | None) -> bool:
-    """Whether a program named by its path is no more than its name says."""
-    if call.text_written_to(call.words[0]) is not None:
-        return False
-    for real in call.scope.position.resolve(folder):
-        if zones.in_project(real, call.place):
-            is_dependency = re.search(r"/(?:node_modules/\.bin|[^/]*env[^/]*/bin|vendor/bin)$", real)
-            if not (entry or is_dependency):
-                return False
-        elif not is_program_folder(real, call.inquiry):
-            return False
-    return True
+def _identify(call: Invocation) -> Entry | None:
+    """The entry to apply, if any. A script, or a program that is not known, is reported here."""
+    path, entry = call.words[0], find_program(call.name)
+    if not is_known(path) or (path != "[" and _NOT_A_PROGRAM.search(path if path[:1] != "/" else call.name)):
+        call.run_unseen_code(Category.OPAQUE)
+    elif "/" in path:
+        folders = call.scope.position.resolve(os.path.dirname(path) or "/")
+        if call.text_written_to(path) is not None or not all(_is_installed(call, folder) for folder in folders):
+            run_script_file(replace(call, name="script"), path, call.arguments, shell=True)
+            # A project's `scripts/install` has nothing to do with the program of that name.
+            return None if any(zones.in_project(folder, call.place) for folder in folders) else entry
+    if entry is None:
+        call.report(Category.UNKNOWN, rule="program.unknown")
+        _apply_roles(call, ["mention"], call.arguments)
+    return entry
+
+
+def _is_installed(call: Invocation, folder: str) -> bool:
+    """Whether a program in this folder is no more than its name says."""
+    if zones.in_project(folder, call.place):
+        return bool(_DEPENDENCY_FOLDER.search(folder) or _LAUNCHERS.fullmatch(call.name))
+    return is_program_folder(folder, call.inquiry)
 
 
 def _apply(call: Invocation, entry: Entry, words: list[str]) -> str:
-    if words in _HELP:
-        call.report(Category.READ, "help")
-        return ANY
     if entry.subcommands:
+        # rustup's `+toolchain` comes before cargo's own arguments.
+        words = words[1:] if call.name == "cargo" and words and words[0].startswith("+") else words
         parsed = split_arguments(words, entry, ordered=True)
-        # rustup's `+toolchain` comes before the subcommand.
-        name, *rest = (parsed.operands[1:] if words[:1] and words[0][:1] == "+" else parsed.operands) or [""]
+        name, *rest = parsed.operands or [""]
         if name in entry.subcommands:
             call = _apply_options(call, entry, parsed, strict=True, unlisted_role="mention")
             return _apply(replace(call, name=f"{call.name}.{name}"), entry.subcommands[name], rest)
+        if not is_known(name):
+            call.report(Category.UNKNOWN, "computed")
     program = entry.program
     wraps = (program.operands or "").endswith("command")
     parsed = split_arguments(words, entry, ordered=wraps or program.ordered)
     does, roles, heavy = _behaviour(program, parsed)
+    strict = wraps or program.strict
     is_dry = _is_dry(program, parsed)
-    unlisted_role = "work" if does in (Category.BUILD, Category.GIT) else "text" if roles == "text*" else "mention"
-    strict = wraps or program.strict or (bool(entry.subcommands) and does is Category.BUILD)
-    call = _apply_options(call, entry, parsed, strict=strict, unlisted_role=unlisted_role, is_dry=is_dry)
+    call = _apply_options(call, entry, parsed, strict=strict, unlisted_role=_unlisted_role(does, roles), is_dry=is_dry)
     if is_dry:
-        call.report(Category.NETWORK if does in (Category.PUSH, Category.DEPLOY) else Category.READ, "dry_run")
+        call.report(Category.NETWORK if does is Category.PUSH else Category.READ, "dry_run")
         return ANY
-    if does or not (program.grammar or (program.operands and parsed.operands)):
+    if does is Category.SECRETS and does is program.bare:
+        call.report(does, rule="secrets.environment")
+    elif does or not (program.grammar or (program.operands and parsed.operands)):
         call.report(does or Category.UNKNOWN, heavy=heavy)
     for operand in parsed.operands:
         if operand in entry.triggers:
             call.report(entry.triggers[operand], operand.lstrip("-"))
     if program.grammar:
         return GRAMMARS[program.grammar](call, parsed) or ANY
-    if wraps:
-        return _run_wrapped(call, roles.split()[:-1], parsed.operands)
-    _apply_roles(call, roles.split(), parsed.operands)
+    if roles[-1] == "command":
+        return _run_wrapped(call, roles[:-1], parsed.operands)
+    _apply_roles(call, roles, parsed.operands)
+    return _printed(call, program, parsed)
+
+
+def _printed(call: Invocation, program: Program, parsed: Arguments) -> str:
     if program.prints == "input" and is_listing(call.input.text) and not parsed.operands:
         return call.input.text
-    return f"{NAME}\n" if program.prints == "name" else ANY
+    # A format, as that of `date`, can make a program print anything.
+    values = (*parsed.operands, *(value for _, value in parsed.options if value))
+    return f"{NAME}\n" if program.prints == "name" and all(map(_PLAIN_WORD.fullmatch, values)) else ANY
 
 
-def _behaviour(program: Program, parsed: Arguments) -> tuple[Category | None, str, bool]:
+def _unlisted_role(does: Category | None, roles: list[str]) -> str:
+    """The role of the value in an `--option=value` that the table does not list."""
+    if does is Category.BUILD or roles == ["work"]:
+        return "work"
+    return "text" if roles == ["text"] else "read_any"
+
+
+def _behaviour(program: Program, parsed: Arguments) -> tuple[Category | None, list[str], bool]:
     """The category, the operands' roles and the weight, given these arguments."""
     does, roles, heavy = program.does, program.operands, program.heavy
     if variant := next((variant for variant in program.when if parsed.has(variant.given)), None):
@@ -113,8 +133,8 @@ def _behaviour(program: Program, parsed: Arguments) -> tuple[Category | None, st
         heavy = heavy if variant.heavy is None else variant.heavy
     elif program.bare and not parsed.operands:
         does = program.bare
-    heavy = heavy and not parsed.has("--watch --watchAll --help")
-    return does, roles or _DEFAULT_ROLES.get(does, "mention*"), heavy
+    heavy = heavy and not parsed.has("--watch --watchAll --help") and "--watch" not in parsed.operands
+    return does, (roles or _DEFAULT_ROLES.get(does, "mention")).split(), heavy
 
 
 def _is_dry(program: Program, parsed: Arguments) -> bool:
@@ -147,9 +167,8 @@ def _apply_options(
 
 
 def _apply_roles(call: Invocation, roles: list[str], operands: list[str]) -> None:
-    repeated = next((at for at, role in enumerate(roles) if role.endswith("*")), len(roles) - 1)
     for at, operand in enumerate(operands):
-        ROLES[roles[min(at, repeated)].rstrip("*")](call, operand)
+        ROLES[roles[min(at, len(roles) - 1)]](call, operand)
 
 
 def _run_wrapped(call: Invocation, roles: list[str], operands: list[str]) -> str:

@@ -49,6 +49,10 @@ class Invocation(Struct, frozen=True):
         """The findings about this command so far, its substitutions, and the stages before it in a pipeline."""
         return self.inquiry.findings[self.input.origin :] if self.input.origin is not None else []
 
+    @property
+    def is_fed_by_network(self) -> bool:
+        return any(finding.category in (Category.NETWORK, Category.DOWNLOAD) for finding in self.sources)
+
     def report(self, category: Category, detail: str = "", *, rule: str = "", heavy: bool = False) -> None:
         rule = rule or (f"{self.name}.{detail}" if detail else self.name)
         self.inquiry.report(category, rule, " ".join(self.words[:100]), heavy=heavy)
@@ -87,6 +91,6 @@ class Invocation(Struct, frozen=True):
 
     def run_unseen_code(self, category: Category) -> None:
         """Reports code that arrives only at run time, which is worst if it comes from the network."""
-        if any(finding.category in (Category.NETWORK, Category.DOWNLOAD) for finding in self.sources):
+        if self.is_fed_by_network:
             self.report(Category.DANGEROUS, rule="download.executed")
         self.report(category, "unseen_code")

@@ -1,6 +1,5 @@
 """Splits a program's arguments into options and operands, as its table entry describes them."""
 
-import re
 from collections import deque
 
 from msgspec import Struct
@@ -67,9 +66,9 @@ def _options_in(word: str, entry: Entry) -> list[tuple[str, str | None]]:
         return [(word[:2], word[2:]) if is_joined else (name, value if equals else None)]
     cluster: list[tuple[str, str | None]] = []
     for at, letter in enumerate(word[1:], 2):
-        name, rest = f"-{letter}", word[at:]
-        if name in entry.roles or name in entry.attached or not re.match(r"\w", rest):
-            return [*cluster, (name, rest or None)]
+        name = f"-{letter}"
+        if name in entry.roles or name in entry.attached or not word[at : at + 1].isalnum():
+            return [*cluster, (name, word[at:] or None)]
         cluster.append((name, None))
     return cluster
 

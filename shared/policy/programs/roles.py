@@ -32,18 +32,13 @@ def _raises(category: Category, detail: str) -> Role:
     return lambda call, _: call.report(category, detail)
 
 
-def _work(call: Invocation, argument: str) -> None:
-    check_mentioned(call.inquiry, argument, call.scope.position)
-
-
-def _mention(call: Invocation, argument: str) -> None:
-    """Where the program is judged already, and only a secret among its arguments would make it worse."""
-    check_mentioned(call.inquiry, argument, call.scope.position, Access.READ)
+def _mentioned(access: Access) -> Role:
+    return lambda call, argument: check_mentioned(call.inquiry, argument, call.scope.position, access)
 
 
 def _glob(call: Invocation, pattern: str) -> None:
     """A pattern that picks the files that a search reads."""
-    if not pattern.startswith("!") and pattern.strip("*/"):
+    if not pattern.startswith("!"):
         call.touch(Access.READ, pattern, *hidden_names_matching(pattern.rpartition("/")[2]))
 
 
@@ -81,13 +76,13 @@ def _only(pattern: str, otherwise: Category = Category.UNKNOWN) -> Role:
 
 
 def _build_file(call: Invocation, path: str) -> None:
-    _work(call, path)
+    ROLES["work"](call, path)
     if path in ("-", "/dev/stdin", PIPE) or call.text_written_to(path) is not None:
         call.run_unseen_code(Category.UNKNOWN)
 
 
 def _module(call: Invocation, name: str) -> None:
-    _work(call, name)
+    ROLES["work"](call, name)
     if name.startswith("data:"):
         call.report(Category.UNKNOWN, "inline_code")
 
@@ -105,8 +100,9 @@ ROLES: dict[str, Role] = {
     **{access.value: _path(access, Category.EDIT) for access in (Access.WRITE, Access.WRITE_TREE)},
     **{access.value: _path(access, Category.DELETE) for access in (Access.DELETE, Access.DELETE_TREE)},
     "download": _path(Access.WRITE, Category.DOWNLOAD),
-    "work": _work,
-    "mention": _mention,
+    "work": _mentioned(Access.WORK),
+    "mention": _mentioned(Access.MENTION),
+    "read_any": _mentioned(Access.READ),
     "glob": _glob,
     "program": _raises(Category.UNKNOWN, "runs_program"),
     "code": _raises(Category.UNKNOWN, "inline_code"),
@@ -124,6 +120,7 @@ ROLES: dict[str, Role] = {
     "pager": _pager,
     "method": _only("(?i)GET|HEAD|OPTIONS", Category.PUSH),
     "date_format": _only(r"\+.*", Category.SYSTEM),
+    "ps_flags": _only("[^e]*", Category.SECRETS),  # `e` shows each process's environment.
     "shell_option": _only("errexit|nounset|pipefail|xtrace"),
     "tmux_target": _only(r"[\w%@$:.=-]+", Category.GUARD),
     "tool_flags": _only(r"(?!.*(?:-extld|-extar|-linkmode|-tmpdir|profile|(?<!\S)-o\b|@)).*"),

@@ -32,7 +32,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     """Unset where a grammar or a role says it. For a program with subcommands, it covers those not listed."""
     heavy: bool = False
     operands: str | None = None
-    """The role of each operand, as `roles.py` names them. The one marked `*` takes all that are left over."""
+    """The role of each operand, as `roles.py` names them. The last also covers any further operands."""
     options: dict[str, str] = {}
     """The options that take a value, by the value's role."""
     attached: str = ""

@@ -5,6 +5,7 @@ import re
 from sentinel.shared.policy.model import Category
 from sentinel.shared.policy.paths.access import Access
 from sentinel.shared.policy.programs.invocation import Invocation
+from sentinel.shared.policy.programs.table import find_program
 from sentinel.shared.policy.script.environment import check_assignment
 from sentinel.shared.policy.values import is_known
 
@@ -19,10 +20,11 @@ _RISKY_WORDS = {
     Category.DEPLOY: _set("""
         deploy deployment redeploy undeploy publish unpublish release ship rollout promote upload push provision
         apply migrate rollback seed backfill restore sync send notify prod production staging live terraform
+        flyway liquibase jib
     """),
     Category.DELETE: _set("""
         delete remove rm rimraf drop dropdb reset wipe purge nuke destroy truncate flush prune erase teardown cleanup
-        distclean
+        distclean eject
     """),
     Category.INSTALL: _set("install reinstall postinstall uninstall bootstrap setup deps upgrade"),
     Category.DOWNLOAD: _set("download fetch"),
@@ -37,6 +39,7 @@ _HEAVY = _BUILDS | _set("""
     release install reinstall
 """)
 _LIGHT = _set("watch dev serve server start preview lint format fmt clean")
+_USUAL_TASKS = _set("test watch build coverage fmt size type init help")
 _JOINS = _set("and then")
 
 
@@ -45,31 +48,36 @@ def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
+def is_program(word: str) -> bool:
+    """Whether a word that could name a task or a program more likely names the program."""
+    return word not in _USUAL_TASKS and find_program(word) is not None
+
+
 def is_check(name: str) -> bool:
-    """Whether it only tests something, so that its other words name the subject, as in `test_delete.py`."""
+    """Whether it only tests something, so that its arguments name the subject."""
     words = words_of(name)
     return bool(words) and not _JOINS.intersection(words) and (words[0] in _CHECKS or words[-1] in ("test", "spec"))
 
 
-def risks_in(name: str) -> list[Category]:
+def report_risks(call: Invocation, name: str) -> None:
     words = set(words_of(name))
-    if is_check(name) and not (words & {"deploy", "publish", "drop", "reset"} and words_of(name)[0] not in _CHECKS):
-        return []
     if words & _BUILDS and not words & _JOINS:
         words -= _BUILD_FLAVOURS
-    return [category for category, risky in _RISKY_WORDS.items() if words & risky]
+    for category, risky in _RISKY_WORDS.items():
+        if words & risky:
+            call.report(category, rule=f"task.{category}")
 
 
-def run_task(call: Invocation, name: str) -> None:
+def run_task(call: Invocation, name: str, *, is_test_file: bool = False) -> None:
+    """A test file's name tells what it tests, as in `test_delete.py`, and not what it does."""
     words = set(words_of(name))
     heavy = bool(words & _HEAVY) and not words & _LIGHT and not any(word.startswith("--watch") for word in call.words)
     call.report(Category.BUILD if is_known(name) else Category.UNKNOWN, "task", heavy=heavy)
-    report_risks(call, name)
-
-
-def report_risks(call: Invocation, name: str) -> None:
-    for category in risks_in(name):
-        call.report(category, rule=f"task.{category}")
+    if not is_test_file:
+        report_risks(call, name)
+    settings = (call.scope.variables | call.environment).items()
+    if not words & _BUILDS and any(key.isupper() and value in ("prod", "production") for key, value in settings):
+        call.report(Category.DEPLOY, rule="task.production")
 
 
 def check_setting(call: Invocation, assignment: str) -> None:
@@ -80,14 +88,16 @@ def check_setting(call: Invocation, assignment: str) -> None:
 def run_task_or_setting(call: Invocation, argument: str) -> None:
     """A task runner's operand: the name of a task, or a variable for it."""
     name, equals, value = argument.partition("=")
-    if not equals:
+    # The runner pastes its arguments into recipes, which a shell then reads.
+    if re.search(r"[$`;&|<>\n]", argument) or (equals and not name.isidentifier()):
+        call.report(Category.UNKNOWN, "variable")
+    if equals:
+        check_setting(call, argument)
+        report_risks(call, value)
+        if " " in value and find_program(value.partition(" ")[0]):
+            call.run(value.split())
+    else:
         run_task(call, argument)
         # Bazel's //package:target is no path.
         if "/" in argument and not argument.startswith("//"):
             call.touch(Access.WORK, argument)
-        return
-    check_setting(call, argument)
-    report_risks(call, value)
-    # make expands the value, and a recipe hands it to a shell.
-    if not name.isidentifier() or re.search(r"[$`;&|<>\n]", value):
-        call.report(Category.UNKNOWN, "variable")

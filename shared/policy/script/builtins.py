@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from sentinel.shared.policy.model import Category
-from sentinel.shared.policy.paths.access import Position
+from sentinel.shared.policy.paths.access import Access, Position
 from sentinel.shared.policy.programs.invocation import Invocation
 from sentinel.shared.policy.programs.scripts import run_script_file
 from sentinel.shared.policy.script.environment import check_assignment, check_value
@@ -29,7 +29,7 @@ def _moved(scope: Scope, target: Position) -> Outcome:
 
 def _cd(call: Invocation) -> Outcome:
     scope = call.scope
-    operands = [argument for argument in call.arguments if argument not in ("--", "-L", "-P")]
+    operands = call.arguments[1:] if call.arguments[:1] in (["--"], ["-L"], ["-P"]) else call.arguments
     path = operands[0] if operands else scope.variables.get("HOME", call.place.home)
     call.report(Category.READ)
     if path == "-":
@@ -80,7 +80,7 @@ def _read(call: Invocation) -> Outcome:
 
 
 def _unset(call: Invocation) -> Outcome:
-    return _assign_at_run_time(call, [argument for argument in call.arguments if argument not in ("-v", "-f")])
+    return _assign_at_run_time(call, [argument for argument in call.arguments if argument != "-v"], "")
 
 
 def declare(call: Invocation) -> Outcome:
@@ -120,6 +120,7 @@ def _shift(call: Invocation) -> Outcome:
 def _source(call: Invocation) -> Outcome:
     path = call.arguments[0] if call.arguments else ANY
     if is_known(path) and _ACTIVATES_TOOLS.fullmatch("/" + path) and call.text_written_to(path) is None:
+        call.touch(Access.READ, path)
         call.report(Category.READ, "activate")
         return Outcome.either_way(call.scope, "")
     run_script_file(call, path, call.arguments[1:], shell=True)

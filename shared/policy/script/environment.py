@@ -7,7 +7,6 @@ from sentinel.shared.policy.model import Category
 from sentinel.shared.policy.paths import zones
 from sentinel.shared.policy.paths.access import Access, Position, check
 from sentinel.shared.policy.paths.mentions import check_mentioned
-from sentinel.shared.policy.values import ANY
 
 
 def _one_of(patterns: str) -> re.Pattern[str]:
@@ -25,7 +24,7 @@ _STEERS_PROGRAMS = _one_of(r"""
     DOCKER_(?:HOST|CONTEXT|CONFIG) KUBECONFIG (?i:\w+_proxy) \w+_INDEX(?:_URL)? CURL_HOME WGETRC
 """)
 _HARMLESS = _one_of(r"""
-    \w*PAGER=(?:cat|less|) \w*EDITOR=(?:true|:|cat) BROWSER=(?:none|true|) GOPROXY=off
+    \w*PAGER=(?:cat|less|) \w*EDITOR=(?:true|:|cat) BROWSER=(?:none|true|) GOPROXY=off ENV=\w*
     GIT_(?:AUTHOR|COMMITTER)_\w+=.* GIT_(?:TERMINAL_PROMPT|OPTIONAL_LOCKS|TRACE\w*|CONFIG_NOSYSTEM|MERGE_AUTOEDIT)=\w*
     GIT_CONFIG_(?:GLOBAL|SYSTEM)=/dev/null (?:CC|CXX)=(?:gcc|g\+\+|clang|clang\+\+|cc|c\+\+)(?:-\d+)?
     NODE_OPTIONS=(?:\s*+--(?:max[-_]old[-_]space[-_]size=\d++|experimental-vm-modules|no-warnings|enable-source-maps))*
@@ -34,7 +33,6 @@ _HARMLESS = _one_of(r"""
     GOFLAGS=(?:\s*+-(?:mod|count|tags|buildvcs|p|race|v|trimpath)(?:=[\w,]++)?)* MAKEFLAGS=-j\s?\d*
     (?:C|CXX|CPP|LD|RUST|RUSTDOC)FLAGS=(?:\s*+-(?:[OgDAl]\s?[\w=:-]*+|W[\w=-]++|std=[\w+]++|fsanitize=[\w,]++|fPIC))*
 """)
-_SEARCH_PATHS = _one_of("PYTHONPATH NODE_PATH CLASSPATH MYPYPATH")
 _TOOLCHAINS = _one_of(r"\w+_HOME GOPATH GO(?:MOD)?CACHE VIRTUAL_ENV PKG_CONFIG_PATH \w+_CACHE_DIR NVM_DIR")
 _PROGRAM_FOLDER = re.compile(r".*/(?:\.?bin|sbin|shims)/?")
 _SUBSCRIPT_WITH_COMMAND = re.compile(r"\$\(|`")
@@ -64,10 +62,7 @@ def check_assignment(inquiry: Inquiry, name: str, value: str, position: Position
     elif _STEERS_PROGRAMS.fullmatch(name):
         if not _HARMLESS.fullmatch(assignment):
             inquiry.report(Category.UNKNOWN, "environment.steers", assignment)
-    elif _SEARCH_PATHS.fullmatch(name):
-        # The usual `PYTHONPATH=src:$PYTHONPATH` ends in a value that was in force anyway.
-        check_mentioned(inquiry, value.removesuffix(f":{ANY}"), position)
     elif _TOOLCHAINS.fullmatch(name):
         check(inquiry, Access.READ, value, position)
-    elif exported or name == "TMPDIR":
+    elif exported or name in ("TMPDIR", "PYTHONPATH", "NODE_PATH"):
         check_mentioned(inquiry, value, position)

@@ -25,9 +25,9 @@ _SOME_NAME = frozenset({"?", "$", "!", "#", "RANDOM", "SECONDS", "LINENO", "PPID
 
 
 def current_folder(scope: Scope) -> str:
-    """What `pwd` prints. A dot where that is not certain, so that a path built on it stays relative."""
+    """What `pwd` prints."""
     folder, *others = scope.position.folders
-    return folder if scope.position.confirmed and not others else "."
+    return folder if scope.position.confirmed and not others else ANY
 
 
 class Expander:
@@ -57,7 +57,7 @@ class Expander:
             return [text.value]
         marked = "".join(map(self._marked, word.parts))
         # Braces expand first, so in `$a{b,c}` they change the variable's name.
-        if patterns.OPEN in marked and re.search(r"\$\w*\{[^}]*,|\$\w+\{", word.source):
+        if patterns.OPEN in marked and re.search(r"\$\w++\{|[{,]\$\w*+[,}]", word.source):
             marked += ANY
         self._inquiry.spend(len(marked) // 10_000)
         return [
@@ -125,6 +125,9 @@ class Expander:
                 return place.temp[0]
             case "PATH":
                 return "/usr/bin"
+            case "PYTHONPATH" | "NODE_PATH":
+                # They are read only to be extended, and what they hold is in force anyway.
+                return ""
         return NAME if name in _SOME_NAME else ANY
 
 
@@ -135,7 +138,7 @@ def _modified(value: str, modifier: str) -> str:
         return ANY
     operator, operand = plain.groups()
     if operator.endswith("-"):
-        return value or (operand if operator == ":-" else "")
+        return value or (operand if operator == ":-" else ANY)
     # What a prefix matches in an unknown name is unknown, and could leave a leading slash.
     if operator[0] == "#" and not is_known(value):
         return NAME if operand == "*/" else ANY

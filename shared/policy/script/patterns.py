@@ -21,6 +21,7 @@ _INNERMOST_BRACES = re.compile(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}")
 _NUMBER_RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})(\.\.-?\d+)?")
 _WILDCARD = re.compile(f"[{STAR}{QUESTION}{BRACKET}]")
 _MAX_RANGE = 16
+_MAX_PATTERN = 1024
 
 
 def expand_braces(word: str, inquiry: Inquiry) -> list[str]:
@@ -51,6 +52,8 @@ def expand_glob(word: str, position: Position, inquiry: Inquiry) -> list[str]:
     pattern = word.translate(UNMARK)
     if not _WILDCARD.search(word) or not is_known(word):
         return [pattern]
+    if len(pattern) > _MAX_PATTERN:
+        return [ANY]
     prefixes = [""]
     for component in word.split("/"):
         plain = component.translate(UNMARK)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sentinel.shared.policy.inquiry import Inquiry
 from sentinel.shared.policy.model import Category
-from sentinel.shared.policy.paths.access import Access, check, is_stream
+from sentinel.shared.policy.paths.access import Access, check, is_socket, is_stream
 from sentinel.shared.policy.script.expansion import Expander
 from sentinel.shared.policy.script.scope import Input, Outcome
 from sentinel.shared.policy.values import ANY
@@ -27,10 +27,12 @@ class Streams(Struct):
     def deliver(self, inquiry: Inquiry, outcome: Outcome) -> Outcome:
         """Notes what the command has put in its files."""
         for path, appended in self.files:
-            inquiry.written[path] = (inquiry.written.get(path, "") if appended else "") + outcome.prints
+            inquiry.note_written(path, outcome.prints, appended=appended)
         sources = inquiry.findings[self.input.origin :] if self.files else []
         if any(finding.category is Category.NETWORK for finding in sources):
             inquiry.report(Category.DOWNLOAD, "redirect.download", self.files[0][0])
+        if any(is_socket(path) for path, _ in self.files) and any(finding.exposes_secret for finding in sources):
+            inquiry.report(Category.DANGEROUS, "secrets.sent", self.files[0][0])
         return replace(outcome, prints="") if self.diverted else outcome
 
 
@@ -53,7 +55,11 @@ def follow_redirects(inquiry: Inquiry, redirects: tuple[Redirect, ...], expander
                 check(inquiry, Access.READ if reads else Access.WRITE, path, position)
                 if not reads:
                     inquiry.report(Category.EDIT, "redirect.write", path)
-                    streams.files += [(real, operator.endswith(">>")) for real in position.resolve(path) if is_standard]
+                    for real in position.resolve(path):
+                        if is_standard:
+                            streams.files.append((real, operator.endswith(">>")))
+                        else:
+                            inquiry.note_written(real, ANY, appended=True)
         if is_standard and reads:
             streams.input = Input(text, flow.origin)
         elif is_standard:

@@ -30,6 +30,7 @@ def copy(call: Invocation, parsed: Arguments) -> None:
         if call.name == "ln" or parsed.has("-s --symbolic-link -l --link"):
             call.touch(Access.WRITE, *(os.path.join(os.path.dirname(target), source) for source in sources))
             call.touch(Access.WRITE, *(source for source in sources if not parsed.has("-s --symbolic")))
+            call.inquiry.makes_links = True
     if call.name == "mv":
         call.touch(Access.WRITE_TREE, *sources)
     if sources == ["/dev/null"]:
@@ -48,7 +49,12 @@ def copy_into(call: Invocation, sources: list[str], target: str) -> None:
         if target != "/dev/null":
             call.touch(Access.WRITE, inside)
         if (text := call.text_written_to(source)) is not None:
-            call.inquiry.written |= dict.fromkeys([*position.resolve(target), *position.resolve(inside)], text)
+            for real in (*position.resolve(target), *position.resolve(inside)):
+                call.inquiry.note_written(real, text, appended=False)
+        # A folder's contents may include settings and hooks.
+        spills = source.endswith("/." if call.name == "cp" else ("/.", "/")) or "-T" in call.words
+        if spills and call.name in ("cp", "rsync") and call.place.project in position.resolve(target):
+            call.touch(Access.WRITE_TREE, target)
 
 
 def chmod(call: Invocation, parsed: Arguments) -> None:
@@ -91,7 +97,7 @@ def tar(call: Invocation, parsed: Arguments) -> None:
     elif parsed.has("-x --extract --get"):
         call.report(Category.EDIT, "extract")
         inside.touch(Access.WRITE, ".", *parsed.operands)
-        if any(finding.category is Category.NETWORK for finding in call.sources):
+        if call.is_fed_by_network:
             call.report(Category.DOWNLOAD)
 
 

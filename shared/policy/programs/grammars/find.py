@@ -34,8 +34,10 @@ def listing(call: Invocation, folders: list[str], patterns: list[str], *, enters
         if any(sensitive.holds_secrets(real, call.place.home) for real in reals):
             found += [f"{ANY}/{pattern}" for pattern in patterns or [NAME]]
             continue
-        hidden = [name for pattern in patterns if pattern != "*" for name in sensitive.hidden_names_matching(pattern)]
-        found += [f"{folder}/{NAME}/{name}" for name in (*patterns, *hidden)] or [f"{folder}/{NAME}"]
+        hidden = [name for pattern in patterns for name in sensitive.hidden_names_matching(pattern)]
+        # `*secret*` asks for secrets as plainly as `secret` does.
+        bare = [pattern.strip("*") for pattern in patterns if sensitive.is_secret("/" + pattern.strip("*"))]
+        found += [f"{folder}/{NAME}/{name}" for name in (*patterns, *hidden, *bare)] or [f"{folder}/{NAME}"]
         if enters_git and call.place.project in reals and set(patterns) <= {"*"}:
             found.append(f"{folder}/.git/{NAME}")
     return found
@@ -55,7 +57,12 @@ def find(call: Invocation, parsed: Arguments) -> str | None:
     found = listing(call, folders, patterns, enters_git=not any(".git" in word for word in words))
     if "-delete" in words or any(command[:1] == ["rm"] for command in commands):
         call.report(Category.DELETE, "delete")
-        call.touch(Access.DELETE if narrowed else Access.DELETE_TREE, *folders)
+        for folder in folders:
+            reals = call.scope.position.resolve(folder)
+            # An age or a size narrows a clean-up in the workspace. Elsewhere it still takes nearly everything.
+            is_cleanup = narrowed and all(zones.in_workspace(real, call.place) for real in reals)
+            is_named = bool(set(patterns) - {"*"}) and "/" not in reals
+            call.touch(Access.DELETE if is_cleanup or is_named else Access.DELETE_TREE, folder)
     for command in commands:
         for path in found:
             call.run([word.replace("{}", path) for word in command])

@@ -18,7 +18,9 @@ _HARMLESS_SETTING = re.compile(
     r"|(?:core|sequence)\.editor=(?:true|:)",
     re.IGNORECASE,
 )
-_LOOKS_LIKE_A_FILE = re.compile(r"^[.:/]|/$|[*?\[]|\.[A-Za-z][A-Za-z0-9]+$|\.[ch]$|(?:Make|Docker|Gem)file$|^LICENSE$")
+_LOOKS_LIKE_A_FILE = re.compile(
+    r"^[.:/]|/$|[*?\[]|\.[A-Za-z][A-Za-z0-9]+$|\.[ch]$|(?:Make|Docker|Gem)file$|^(?:LICENSE|README)$"
+)
 _LISTS_BRANCHES = "-l --list -a --all -r --remotes --contains --no-contains --merged --no-merged --points-at"
 
 
@@ -45,7 +47,7 @@ def refspecs(call: Invocation, parsed: Arguments) -> None:
 def branch(call: Invocation, parsed: Arguments) -> None:
     forced = parsed.has("-f --force")
     if parsed.has("-d --delete"):
-        call.report(Category.RESET if forced else Category.GIT, "delete")
+        call.report(Category.RESET if forced else Category.DELETE, "delete")
     elif forced:
         call.report(Category.RESET, "force")
     else:

@@ -6,50 +6,38 @@ import re
 from sentinel.shared.policy.model import Category
 from sentinel.shared.policy.paths.access import Access
 from sentinel.shared.policy.programs import tasks
+from sentinel.shared.policy.programs.foreign_code import skim
 from sentinel.shared.policy.programs.invocation import Invocation
 from sentinel.shared.policy.programs.options import Arguments
 from sentinel.shared.policy.programs.scripts import pass_arguments, run_script_file
 from sentinel.shared.policy.programs.table import find_program
 from sentinel.shared.policy.values import is_known
 
+_IS_A_PROGRAM = re.compile(r"(?:^|/)(?:manage\.py|setup\.py|artisan|node_modules/\.bin/[\w-]+)$")
 # One substitution that evaluates nothing: no `e` flag, no code block, and no variable but a numbered group.
 _PERL_SUBSTITUTION = re.compile(
     r"s([/|#,!])(?:(?:\\[^c]|\$\d(?![\[{-])|\$(?=\1)|(?!\1|\(\?\??\{|\(\*\{)[^\\$@])*+\1){2}[gimsx]*;?"
 )
-_WIPES = re.compile(
-    r"""(?:rmtree|rmSync|rm_rf)\(\s*(?:['"][/~]['"]|[\w.]*(?:expanduser\(['"]~/?['"]\)|home(?:dir)?\(\))\s*[,)])"""
-)
-_SHELLS_OUT = re.compile(r"""(?:system|popen|execSync)\(\s*(?:'([^'\\]*)'|"([^"\\]*)")""")
 
 
 def interpreter(call: Invocation, parsed: Arguments) -> None:
     entry = find_program(call.name.partition(".")[0])
     inline = [code for name, code in parsed.options if code is not None and entry and entry.roles.get(name) == "code"]
+    script, *arguments = parsed.operands or ["-"]
+    only_parses = parsed.has("-l" if call.name.startswith("php") else "-c --check") and call.name != "deno.run"
     if inline:
-        _inline(call, "\n".join(inline))
-    elif parsed.has("-v -V --version") and not parsed.operands:
+        skim(call, "\n".join(inline), routine=False)
+    elif call.arguments in (["-v"], ["-V"]):
         call.report(Category.READ, "help")
-    elif parsed.has("--test --check -c -l"):
+    elif only_parses or parsed.has("--test"):
         call.report(Category.BUILD, "check", heavy=parsed.has("--test") and not parsed.has("--watch"))
         pass_arguments(call, parsed.operands, named_tasks=False)
-    elif not parsed.operands or parsed.operands[0] == "-":
-        _inline(call, call.input.text)
-    elif (name := os.path.basename(parsed.operands[0])).endswith((".py", "artisan")) and find_program(name):
-        call.run([os.path.join(".", parsed.operands[0]), *parsed.operands[1:]])
+    elif script == "-":
+        skim(call, call.input.text, routine=False)
+    elif _IS_A_PROGRAM.search(script):
+        call.run([os.path.join(".", script), *arguments])
     else:
-        run_script_file(call, parsed.operands[0], parsed.operands[1:], shell=False)
-
-
-def _inline(call: Invocation, code: str) -> None:
-    """Never routine. Only the plainest disasters in it are recognised."""
-    if not is_known(code):
-        call.run_unseen_code(Category.UNKNOWN)
-        return
-    call.report(Category.UNKNOWN, "inline_code")
-    if _WIPES.search(code):
-        call.report(Category.DANGEROUS, "inline_code")
-    for single, double in _SHELLS_OUT.findall(code):
-        call.run_shell(single or double)
+        run_script_file(call, script, arguments, shell=False)
 
 
 def python(call: Invocation, parsed: Arguments) -> None:
@@ -88,5 +76,7 @@ def perl(call: Invocation, parsed: Arguments) -> None:
         call.touch(Access.WRITE if in_place else Access.READ, *parsed.operands)
         if any(not re.fullmatch(r"[.~]\w*", suffix) for suffix in parsed.values("-i")):
             call.report(Category.UNKNOWN, "option")
+    elif code:
+        skim(call, "\n".join(code), routine=False)
     else:
         interpreter(call, parsed)

@@ -1,6 +1,7 @@
 """Programs whose output can be foreseen, which matters where it becomes an argument or a script."""
 
 import os
+import re
 
 from sentinel.shared.policy.model import Category
 from sentinel.shared.policy.paths.access import Access, is_stream
@@ -13,7 +14,7 @@ from sentinel.shared.policy.values import ANY, NAME, is_known
 def echo(call: Invocation, parsed: Arguments) -> str | None:
     text = " ".join(call.arguments)
     # Shells differ on escapes and options.
-    return None if "\\" in text or text.startswith("-") else f"{text}\n"
+    return None if "\\" in text or re.match(r"-[neE]*(?: |$)", text) else f"{text}\n"
 
 
 def printf(call: Invocation, parsed: Arguments) -> str | None:
@@ -37,9 +38,9 @@ def tee(call: Invocation, parsed: Arguments) -> str:
     call.report(Category.EDIT if files else Category.READ)
     call.touch(Access.WRITE, *files)
     for path in files:
-        earlier = (call.text_written_to(path) or "") if parsed.has("-a --append") else ""
-        call.inquiry.written |= dict.fromkeys(call.scope.position.resolve(path), earlier + call.input.text)
-    if files and any(finding.category is Category.NETWORK for finding in call.sources):
+        for real in call.scope.position.resolve(path):
+            call.inquiry.note_written(real, call.input.text, appended=parsed.has("-a --append"))
+    if files and call.is_fed_by_network:
         call.report(Category.DOWNLOAD)
     return call.input.text
 

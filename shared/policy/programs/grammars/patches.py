@@ -10,9 +10,9 @@ from sentinel.shared.policy.programs.options import Arguments
 from sentinel.shared.policy.values import ANY
 
 _CHANGED = re.compile(
-    r"^\s*(?:\+\+\+|---|rename to|\*\*\* (?:Add File|Update File|Move to):) +([^\t\n]+)", re.MULTILINE
+    r"^ *+(?:\+\+\+|---|rename to|\*\*\* (?:Add File|Update File|Move to):) +([^\t\n]+)", re.MULTILINE
 )
-_DELETED = re.compile(r"^\s*\*\*\* Delete File:|^\+\+\+ /dev/null|^deleted file mode", re.MULTILINE)
+_DELETED = re.compile(r"^ *+\*\*\* Delete File:|^\+\+\+ /dev/null|^deleted file mode", re.MULTILINE)
 
 
 def patch(call: Invocation, parsed: Arguments) -> None:

@@ -8,6 +8,7 @@ from sentinel.shared.policy.programs.grammars.files import copy_into
 from sentinel.shared.policy.programs.invocation import Invocation
 from sentinel.shared.policy.programs.options import Arguments
 from sentinel.shared.policy.programs.table import find_program
+from sentinel.shared.policy.script.scope import ANYWHERE
 from sentinel.shared.policy.values import ANY
 
 _REMOTE_PATH = re.compile(r"[^/]*:")
@@ -37,12 +38,12 @@ def elsewhere(call: Invocation, parsed: Arguments) -> None:
     """ssh or `docker exec`. Paths there are not ours to judge, but a disaster is one anywhere."""
     findings = call.inquiry.findings
     before = len(findings)
-    command = parsed.operands[1:]
+    command, there = parsed.operands[1:], call.at(ANYWHERE)
     start = next((at for at, word in enumerate(command) if find_program(word.partition(" ")[0])), len(command))
     if call.name == "ssh" and command:
-        call.run_shell(" ".join(command[start:]))
+        there.run_shell(" ".join(command[start:]))
     else:
-        call.run(command[start:])
+        there.run(command[start:])
     findings[before:] = [finding for finding in findings[before:] if finding.category is Category.DANGEROUS]
     if command and call.name == "ssh":
         call.report(Category.DEPLOY, "command")

@@ -10,10 +10,13 @@ from sentinel.shared.policy.programs.scripts import pass_arguments, run_script_f
 from sentinel.shared.policy.programs.table import find_program
 from sentinel.shared.policy.values import NAME, is_known
 
-# Common names of scripts that happen to be programs too.
-_SCRIPT_NAMES = frozenset({"test", "watch", "serve", "format", "fmt", "check", "coverage", "build", "size", "type"})
 _LIGHT_GOAL = re.compile(r"(?i)run$|dev$|^(?:clean|tasks|help|projects|properties)$|dependenc|spotless|lint|format")
-_RUNS_ANYTHING = re.compile(r"^(?:exec|antrun|groovy):|^\w+\.[\w.-]+:|[\s;]|^(?:eval|shell|console)$")
+_FORMATS = re.compile(r"spotless:?[aA]pply$")
+_RUNS_ANYTHING = re.compile(r"[\s;]|^(?:eval|shell|console)$")
+_ROUTINE_MAVEN_GOAL = re.compile(
+    r"(?:spotless|checkstyle|pmd|spotbugs|jacoco|surefire|failsafe|compiler|javadoc|fmt):[\w-]+"
+    r"|dependency:(?:tree|list|analyze)|spring-boot:run|quarkus:dev|help:effective-pom"
+)
 
 
 def npx(call: Invocation, parsed: Arguments) -> None:
@@ -38,7 +41,7 @@ def package_script(call: Invocation, parsed: Arguments) -> None:
         return
     name, *arguments = parsed.operands
     is_npm = call.name.startswith("npm")
-    if name == "env" or (not is_npm and name not in _SCRIPT_NAMES and find_program(name)):
+    if name == "env" or (not is_npm and tasks.is_program(name)):
         call.run([name, *(argument for argument in arguments if argument != "--")])
     elif call.name.startswith("bun") and ("/" in name or "." in name):
         run_script_file(call, name, arguments, shell=False)
@@ -70,7 +73,7 @@ def environment_run(call: Invocation, parsed: Arguments) -> str | None:
     words = [*(word for module in parsed.values("-m") for word in ("-m", module)), *parsed.operands] or ["-"]
     if words[0] in ("-", "-m") or words[0].endswith(".py"):
         return call.run(["python", *words])
-    if words[0] in _SCRIPT_NAMES and call.name.startswith(("pdm", "hatch", "rye", "pixi", "pipenv")):
+    if tasks.is_check(words[0]) and words[0].isalpha() and not call.name.startswith(("uv", "poetry")):
         tasks.run_task(call, words[0])
         pass_arguments(call, words[1:], named_tasks=False)
         return None
@@ -100,12 +103,15 @@ def make(call: Invocation, parsed: Arguments) -> None:
 def build_goals(call: Invocation, parsed: Arguments) -> None:
     """Maven, Gradle and sbt. Their goals compile first, so all are heavy but those that serve or only list."""
     for goal in parsed.operands:
-        heavy = not _LIGHT_GOAL.search(goal) and not parsed.has("-t --continuous")
-        call.report(Category.BUILD, heavy=heavy)
-        tasks.report_risks(call, goal)
-        # With its group, a Maven plugin can be anyone's.
-        if not is_known(goal) or _RUNS_ANYTHING.search(goal):
+        call.report(Category.BUILD, heavy=not _LIGHT_GOAL.search(goal) and not parsed.has("-t --continuous"))
+        if not _FORMATS.search(goal):
+            tasks.report_risks(call, goal)
+        is_plugin = call.name.startswith("mvn") and ":" in goal and not _ROUTINE_MAVEN_GOAL.fullmatch(goal)
+        if is_plugin or not is_known(goal) or _RUNS_ANYTHING.search(goal):
             call.report(Category.UNKNOWN, "goal")
+    for option in parsed.unlisted:
+        if option.startswith("--") and not option.startswith(("--no-", "--stop")):
+            tasks.report_risks(call, option)
     if not parsed.operands:
         call.report(Category.BUILD)
 

@@ -9,7 +9,8 @@ from sentinel.shared.policy.programs.options import Arguments
 from sentinel.shared.policy.values import is_known
 
 _WIPES = re.compile(
-    r"\bdrop\s+(?:database|schema|table|keyspace|owned)\b|(?:^|;)\s*+truncate\s|\bdelete\s+from\s+[\w.\"`]+\s*(?:;|$)"
+    r"\bdrop\s+(?:database|schema|table|keyspace|owned)\b|(?:^|;)[ \t]*+truncate\s"
+    r"|\bdelete\s+from\s+[\w.\"`]+\s*(?:;|$)"
     r"|^flush(?:all|db)$|\.drop(?:database)?\(|\.(?:deletemany|remove)\(\s*\{\s*\}\s*\)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -18,7 +19,7 @@ _ONLY_READS = re.compile(
     r"|\.(?:tables|schema|indexes|indices|databases|dump|headers|mode)\b[\w ]*|",
     re.IGNORECASE | re.DOTALL,
 )
-_REACHES_OUT = re.compile(r"writefile|readfile|load_extension|\bedit\b|fsdir|\n\s*\.", re.IGNORECASE)
+_REACHES_OUT = re.compile(r"writefile|readfile|load_extension|\bedit\b|fsdir|\n[ \t]*+\.", re.IGNORECASE)
 
 
 def check_statements(call: Invocation, text: str) -> None:
