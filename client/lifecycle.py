@@ -8,11 +8,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+import msgspec
+
 from sentinel.client import daemon
 from sentinel.shared import home, instance
 from sentinel.shared.errors import SentinelError
 from sentinel.shared.protocol.control import GetStatus, Stop
 from sentinel.shared.protocol.status import Status
+from sentinel.shared.settings.model import Settings
 
 START_SECONDS = 30.0
 FIRST_LOOK_SECONDS = 3.0
@@ -20,17 +23,19 @@ STOP_SECONDS = 10.0
 MAX_LOG_BYTES = 1 << 20
 
 
-def start(options: instance.Options) -> Status:
+def start(options: instance.Options, settings: Settings) -> Status:
     """Returns once the daemon answers and has looked at its panes."""
     folder = home.make_state_folder()
     log = folder / home.LOG_FILE
     if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
         log.replace(f"{log}.old")
-    command = [sys.executable, "-P", "-m", "sentinel.client.cli.supervisor", "start", "--foreground"]
-    command += [f"-S{server}" for server in options.servers] + ["--dry-run"] * options.dry_run
-    with open(log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as errors:
-        nothing = subprocess.DEVNULL
-        child = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=errors, start_new_session=True)
+    # A fresh interpreter, which is spared the memory of the command line and YAML libraries.
+    command = [sys.executable, "-P", "-m", "sentinel.supervisor.launch"]
+    with open(log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as output:
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True)
+    assert child.stdin
+    with suppress(BrokenPipeError), child.stdin:
+        child.stdin.write(msgspec.json.encode((options, settings)))
 
     def answer() -> Status | None:
         with suppress(daemon.UnreachableError):
@@ -38,7 +43,7 @@ def start(options: instance.Options) -> Status:
         # Of two starts at once, one loses the lock and waits for the other's daemon.
         if child.poll() is not None and not instance.running():
             last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise SentinelError(last_line.removeprefix("Error: "))
+            raise SentinelError(last_line)
         return None
 
     if not wait_for(answer, START_SECONDS):

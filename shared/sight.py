@@ -31,6 +31,8 @@ class Eye:
         self.description = descriptions()[agent.name]
         self.mode = mode
         """The last mode on screen; a dialog hides it."""
+        never_asks = self.description.process.never_asks
+        self._bypass = bool(never_asks and never_asks.search(" ".join(processes.argv(agent.process.pid))))
         self._files = AgentFiles(self.description)
 
     def look(self, rules: Rules) -> Sight:
@@ -39,7 +41,7 @@ class Eye:
         except TmuxError as error:
             return _blind(str(error))
         reading = read(self.description, capture.screen)
-        self.mode = reading.mode or self.mode
+        self.mode = Mode.BYPASS if self._bypass else reading.mode or self.mode
         assessment = None
         if reading.dialog:
             if not (context := self._context()):
@@ -60,9 +62,9 @@ class Eye:
         stat, argv = self.agent.process.stat(), processes.argv(pid)
         if not (stat and stat.foreground and recognise(stat.name, argv) is self.description):
             return None
-        cwd, environ = processes.cwd(pid), processes.environ(pid)
-        if cwd is None or environ is None:
+        if not (cwd := processes.cwd(pid)):
             return None
+        environ = processes.environ(pid)
         return Context(cwd=cwd, pid=pid, argv=tuple(argv), environ=environ, mode=self.mode)
 
 

@@ -1,21 +1,22 @@
-"""Turns this process into the supervisor."""
+"""Turns this process into the supervisor. Run as a module, it reads its options and settings from standard input."""
 
-import gc
 import logging
 import os
 import resource
+import sys
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from setproctitle import setproctitle
 
 from sentinel.shared import home, instance
-from sentinel.shared.agents.catalog import descriptions
+from sentinel.shared.errors import SentinelError, describe
 from sentinel.shared.history.database import open_for_writing
-from sentinel.shared.policy.judge import warm_up
 from sentinel.shared.settings.model import Settings
 from sentinel.supervisor.keeper.child import log_to_stderr
 from sentinel.supervisor.keeper.loop import Supervisor
+from sentinel.worker.preload import preload
 
 WANTED_DESCRIPTORS = 8192
 """The supervisor and the aggregator each hold one for every worker, and macOS starts with a limit of 256."""
@@ -35,10 +36,7 @@ def supervise(options: instance.Options, settings: Settings) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(WANTED_DESCRIPTORS, hard)), hard))
-        # What is loaded before the fork, and never touched by the collector, is shared by all workers.
-        warm_up()
-        descriptions()
-        gc.freeze()
+        preload()
         _clear_traces()
         log.info("started%s", " for a dry run" if options.dry_run else "")
         try:
@@ -51,3 +49,10 @@ def supervise(options: instance.Options, settings: Settings) -> None:
 def _clear_traces() -> None:
     for path in (Path(home.STATUS_FILE), *Path().glob("*.sock")):
         path.unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    try:
+        supervise(*msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[instance.Options, Settings]))
+    except (SentinelError, OSError) as error:
+        sys.exit(describe(error))

@@ -1,7 +1,6 @@
 """The worker's loop: waits for output, a message or a deadline, and carries out what the pure flow decides."""
 
 import os
-import secrets
 import select
 from math import inf
 from time import monotonic
@@ -11,7 +10,7 @@ from sentinel.shared.agents.screen import read
 from sentinel.shared.host.tmux import TmuxError
 from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import Rules
-from sentinel.shared.protocol.messages import Configure, Permit, Seen, Update, Welcome
+from sentinel.shared.protocol.messages import NewRules, Permit, Seen, ToWorker, Update, Welcome
 from sentinel.shared.protocol.supervision import BEAT_SECONDS, Beat, Frame, Link, Watch
 from sentinel.shared.sight import Eye
 from sentinel.worker.act.keys import press
@@ -29,7 +28,7 @@ class Worker:
         self.link = link
         self.eye = Eye(watch.agent)
         self.terms = flow.Terms(self.eye.description.settle, watch.dry_run)
-        self.uplink = Uplink(os.getpid())
+        self.uplink = Uplink()
         self.rules: Rules | None = None
         """None until the aggregator has answered; nothing is judged before."""
         self.flow = flow.Flow()
@@ -41,9 +40,9 @@ class Worker:
         self.beat_due = 0.0
         self.poller = select.poll()
         self.poller.register(link, select.POLLIN)
-        self.poller.register(self.uplink, select.POLLIN)
 
     def run(self) -> None:
+        self.poller.register(self.uplink.connect(), select.POLLIN)
         self._hear_aggregator()
         while not self.link.closed:
             now = monotonic()
@@ -51,14 +50,14 @@ class Worker:
             if now >= self.beat_due:
                 self._beat()
             elif now >= self.pipe_due:
-                self._take_pipe()
+                self.take_pipe()
             elif now >= look_due:
                 self._look()
                 self._hear_aggregator()
             else:
-                self._wait(min(look_due, self.beat_due, self.pipe_due) - now)
+                self.wait(min(look_due, self.beat_due, self.pipe_due) - now)
 
-    def _wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> None:
         for descriptor, _ in self.poller.poll(1000 * seconds):
             if self.pipe and descriptor == self.pipe.fileno():
                 self._hear_pane()
@@ -71,7 +70,7 @@ class Worker:
         self.link.send(Beat(wants_frames=self.pipe is None and self.pipe_due > 0))
         self.beat_due = monotonic() + BEAT_SECONDS
 
-    def _take_pipe(self) -> None:
+    def take_pipe(self) -> None:
         self._beat()
         try:
             self.pipe, self.pipe_due = open_pipe(self.agent.pane, self.eye.description.cues), inf
@@ -114,18 +113,21 @@ class Worker:
 
     def _hear_aggregator(self) -> None:
         for message in self.uplink.receive():
-            match message:
-                case Welcome(settings, request):
-                    if self.rules is None:
-                        self.flow = flow.take_over(request, monotonic())
-                    self.uplink.repeat()
-                    self._adopt(settings.rules)
-                case Configure(settings):
-                    self._adopt(settings.rules)
-                case Permit(request_id):
-                    self._hear_pane()
-                    quiet = self.pipe is not None and not self.drawn_since_look
-                    self._step(flow.Permitted(monotonic(), request_id, quiet))
+            self.heed(message)
+
+    def heed(self, message: ToWorker) -> None:
+        match message:
+            case Welcome(rules, request):
+                if self.rules is None:
+                    self.flow = flow.take_over(request, monotonic())
+                self.uplink.repeat()
+                self._adopt(rules)
+            case NewRules(rules):
+                self._adopt(rules)
+            case Permit(request_id):
+                self._hear_pane()
+                quiet = self.pipe is not None and not self.drawn_since_look
+                self.step(flow.Permitted(monotonic(), request_id, quiet))
 
     def _adopt(self, rules: Rules) -> None:
         if rules != self.rules:
@@ -140,9 +142,9 @@ class Worker:
         sight = self.eye.look(self.rules)
         self.pace.looked(started, working=sight.reading.state is State.WORKING, changed=sight.reading != self.reading)
         self.reading = sight.reading
-        self._step(flow.Looked(monotonic(), sight, secrets.token_hex(8)))
+        self.step(flow.Looked(monotonic(), sight, os.urandom(8).hex()))
 
-    def _step(self, event: flow.Event) -> None:
+    def step(self, event: flow.Event) -> None:
         self.flow, actions = flow.step(self.flow, event, self.terms)
         for action in actions:
             match action:
@@ -150,7 +152,7 @@ class Worker:
                     self.uplink.tell_update(Update(request))
                 case flow.Press(request_id, sight):
                     failure = press(self.agent, sight, request_id)
-                    self._step(flow.Tried(monotonic(), failure))
+                    self.step(flow.Tried(monotonic(), failure))
         if self.reading:
             note = self.flow.hindrance or self.reading.note
             self.uplink.tell_seen(Seen(self.reading.state, self.eye.mode, note and mask(note), self.pipe is None))

@@ -1,38 +1,46 @@
 """The worker's connection to the aggregator."""
 
+import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 import msgspec
 import zmq
+from zmq.backend import Context, Socket
 
 from sentinel.shared import home
 from sentinel.shared.protocol.messages import FromWorker, Seen, ToWorker, Update
 
 REMEMBERED_REQUESTS = 32
 
-_decoder: msgspec.msgpack.Decoder[ToWorker] = msgspec.msgpack.Decoder(ToWorker)
+_OPTIONS = {
+    zmq.LINGER: 0,
+    zmq.RECONNECT_IVL: 50,
+    zmq.RECONNECT_IVL_MAX: 500,
+    # Together these make each reconnection a new connection, which announces itself with an empty frame.
+    zmq.IMMEDIATE: 1,
+    zmq.PROBE_ROUTER: 1,
+}
+_READABLE = int(zmq.POLLIN)
+decoder: msgspec.msgpack.Decoder[ToWorker] = msgspec.msgpack.Decoder(ToWorker)
 
 
 class Uplink:
     """Nothing is acknowledged. Instead the latest news is kept, and repeated to each new aggregator."""
 
-    def __init__(self, worker_pid: int) -> None:
-        self._socket = zmq.Context().socket(zmq.DEALER)
-        self._socket.routing_id = str(worker_pid).encode()
-        self._socket.linger = 0
-        self._socket.reconnect_ivl = 50
-        self._socket.reconnect_ivl_max = 500
-        # Together these make each reconnection a new connection, which announces itself with an empty frame.
-        self._socket.immediate = 1
-        self._socket.probe_router = 1
-        self._socket.connect(f"ipc://{home.WORKERS_SOCKET}")
+    def __init__(self) -> None:
+        self._socket: Socket | None = None
         self._seen = Seen()
         self._updates: dict[str, Update] = {}
 
-    def fileno(self) -> int:
-        """Signals only a change, so `receive` must be exhausted after every wake-up and every send."""
-        return self._socket.fileno()
+    def connect(self) -> int:
+        """Its descriptor signals only a change, so `receive` must be exhausted after every wake-up and every send."""
+        # The backend's classes are the same sockets, less the conveniences and the memory that those cost.
+        self._socket = Socket(Context(), zmq.DEALER)
+        self._socket.set(zmq.ROUTING_ID, b"%d" % os.getpid())
+        for option, value in _OPTIONS.items():
+            self._socket.set(option, value)
+        self._socket.connect(f"ipc://{home.WORKERS_SOCKET}")
+        return int(self._socket.get(zmq.FD))
 
     def tell_seen(self, seen: Seen) -> None:
         if seen != self._seen:
@@ -51,9 +59,12 @@ class Uplink:
             self._send(update)
 
     def receive(self) -> Iterator[ToWorker]:
-        while int(self._socket.get(zmq.EVENTS)) & zmq.POLLIN:
-            yield _decoder.decode(self._socket.recv())
+        while self._socket and int(self._socket.get(zmq.EVENTS)) & _READABLE:
+            yield decoder.decode(self._socket.recv())
 
     def _send(self, message: FromWorker) -> None:
-        with suppress(zmq.Again):
-            self._socket.send(msgspec.msgpack.encode(message), zmq.NOBLOCK)
+        try:
+            if self._socket:
+                self._socket.send(msgspec.msgpack.encode(message), zmq.NOBLOCK)
+        except zmq.Again:
+            return

@@ -17,6 +17,3 @@ main = Group(
         "demo": "views",
     },
 )
-
-if __name__ == "__main__":
-    main()

@@ -106,7 +106,7 @@ def _warn_about(settings: Settings) -> None:
 
 
 def _start_detached(options: Options, settings: Settings) -> None:
-    found = lifecycle.start(options)
+    found = lifecycle.start(options, settings)
     click.echo(f"Sentinel is running (pid {found.pid}), and has adopted {wording.count(len(found.watching), 'agent')}.")
     click.echo("\n".join([*wording.conditions(found), "", status_command.agents(found), ""]))
     if any(entry.unguarded for entry in found.watching):
@@ -132,7 +132,3 @@ def _promise(settings: Settings, options: Options) -> str:
             ["Builds and tests:", ceilings],
         ]
     )
-
-
-if __name__ == "__main__":
-    main()

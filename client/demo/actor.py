@@ -33,6 +33,8 @@ class Terminal:
     def draw(self, rows: Rows) -> None:
         """At the bottom of the screen, and only the rows that changed."""
         rows = [""] * (os.get_terminal_size().lines - len(rows)) + rows
+        if len(rows) != len(self._drawn):
+            self._drawn = []
         changed = (n for n, row in enumerate(rows) if self._drawn[n : n + 1] != [row])
         sys.stdout.write("".join(f"\x1b[{n + 1};1H\x1b[K{rows[n]}" for n in changed))
         sys.stdout.flush()

@@ -12,12 +12,12 @@ from pathlib import Path
 from sentinel.client import daemon, lifecycle, wording
 from sentinel.client.demo import actor, janitor
 from sentinel.client.demo.cast import CAST
-from sentinel.shared import home
 from sentinel.shared.errors import SentinelError
 from sentinel.shared.host import tmux
 from sentinel.shared.instance import Options
+from sentinel.shared.settings.model import Load, Settings
 
-SETTINGS = "load: {cpu: 100, memory: 100, jobs: 2}\n"
+SETTINGS = Settings(load=Load(cpu=100, memory=100, jobs=2))
 """The machine's real load would only confuse a show in which nothing is really built."""
 NARRATION_SECONDS = 45.0
 
@@ -31,10 +31,9 @@ def set_up() -> Iterator[Path]:
         # Nothing of the person's own may reach the simulated agents, such as the folder of their real settings.
         kept = {name: value for name, value in os.environ.items() if name in ("PATH", "LANG", "PYTHONPATH")}
         os.environ["HOME"] = str(folder)
-        home.settings_file().write_text(SETTINGS)
         server = str(folder / janitor.SERVER)
         _start_actors(folder, server, kept | {"HOME": str(folder)})
-        lifecycle.start(Options(servers=(server,)))
+        lifecycle.start(Options(servers=(server,)), SETTINGS)
         lifecycle.wait_for(lambda: (found := daemon.status()) and len(found.watching) == len(CAST), 10)
         yield folder
 

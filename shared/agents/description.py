@@ -31,6 +31,8 @@ class Process(_Table, frozen=True, kw_only=True):
     """Options and subcommands with which it draws no dialogs."""
     takes_value: tuple[str, ...] = ()
     """Options whose value could be mistaken for one of those."""
+    never_asks: Pattern | None = None
+    """Command lines that mean bypass mode, for an agent whose screen does not show it."""
 
 
 class PromptBox(_Table, frozen=True, kw_only=True):
@@ -102,6 +104,8 @@ class Description(_Table, frozen=True, kw_only=True):
     """An argument that marks a shared daemon, which runs the agent's tools outside its process tree."""
     smallest: tuple[int, int]
     """The fewest columns and rows at which its screens can be told apart."""
+    sample: str = ""
+    """A routine dialog, 50 columns wide, on which workers are warmed up."""
     process: Process
     box: PromptBox
     divider: str | None = None

@@ -1,6 +1,6 @@
 """What tmux says about its panes."""
 
-import secrets
+import os
 import time
 from collections.abc import Sequence
 
@@ -85,7 +85,7 @@ def capture(pane: Pane) -> Capture:
 def capture_all(panes: Sequence[Pane]) -> list[Capture]:
     """The screens of panes on one server, in one call."""
     # No screen can hold a divider that did not exist when it was drawn.
-    divider = secrets.token_hex(8)
+    divider = os.urandom(8).hex()
     args: list[str] = []
     for pane in panes:
         flags = "".join(obstacles(pane).values())

@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import psutil
 from msgspec import Struct
@@ -102,32 +102,41 @@ def family(pid: int) -> Iterator[int]:
 
 
 def ancestors(pid: int) -> list[int]:
-    with suppress(psutil.Error):
-        return [parent.pid for parent in psutil.Process(pid).parents()]
-    return []
+    return [parent.pid for parent in _ask_psutil(pid, "parents") or []]
 
 
 def argv(pid: int) -> list[str]:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).cmdline()
-    return []
+    return _strings(f"/proc/{pid}/cmdline") if HAS_PROCFS else _ask_psutil(pid, "cmdline") or []
 
 
 def cwd(pid: int) -> str | None:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).cwd() or None
-    return None
+    try:
+        return os.readlink(f"/proc/{pid}/cwd") if HAS_PROCFS else _ask_psutil(pid, "cwd") or None
+    except OSError:
+        return None
 
 
-def environ(pid: int) -> dict[str, str] | None:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).environ()
-    return None
+def environ(pid: int) -> dict[str, str]:
+    if not HAS_PROCFS:
+        return _ask_psutil(pid, "environ") or {}
+    return dict(entry.partition("=")[::2] for entry in _strings(f"/proc/{pid}/environ"))
 
 
 def with_argument(argument: str) -> list[int]:
     """Scans every process, so it is slow."""
     return [pid for pid in psutil.pids() if argument in argv(pid)]
+
+
+def _ask_psutil(pid: int, method: str) -> Any:
+    with suppress(psutil.Error):
+        return getattr(psutil.Process(pid), method)()
+    return None
+
+
+def _strings(path: str) -> list[str]:
+    text = os.fsdecode(_read(path)).rstrip("\0")
+    # A program that has set its title leaves one string, with blanks between the words.
+    return text.split("\0") if "\0" in text else text.split()
 
 
 def _read(path: str) -> bytes:

@@ -3,8 +3,9 @@
 import functools
 import os
 import re
+import select
 import shutil
-import subprocess
+import signal
 import sys
 from collections.abc import Iterable
 
@@ -13,6 +14,10 @@ from sentinel.shared.errors import SentinelError
 TIMEOUT = 2.0
 OLDEST_VERSION = (3, 2)
 
+_NOT_INERT = re.compile(r"[^A-Za-z0-9 _/=-]")
+_NO_INPUT = (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)
+# A client needs no more than this to reach a running server, and sends it every variable in a message of its own.
+_ENVIRONMENT = {name: value for name, value in os.environ.items() if name.startswith(("LANG", "LC_", "LD_", "DYLD_"))}
 _INSTALL_COMMANDS = {
     "apt-get": "sudo apt-get install tmux",
     "dnf": "sudo dnf install tmux",
@@ -42,7 +47,7 @@ def program() -> str:
 
 def require() -> None:
     """Fails unless a recent enough tmux is installed. A build with no number, such as `master`, passes."""
-    version = subprocess.run([program(), "-V"], capture_output=True, text=True, check=False).stdout.strip()
+    version = _spawn([program(), "-V"])[1].strip()
     number = re.search(r"(\d+)\.(\d+)", version)
     if number and (int(number[1]), int(number[2])) < OLDEST_VERSION:
         raise SentinelError(f"{version} is too old; Sentinel needs {'.'.join(map(str, OLDEST_VERSION))} or later")
@@ -58,29 +63,49 @@ def sockets(paths: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
 
 def run(server: str, *args: str) -> str:
     """Runs one tmux client. Commands are separated by a `;` argument."""
-    if not os.path.exists(server):
+    if not os.access(server, os.F_OK):
         raise NoServerError(f"no tmux server at {server}")
     try:
         # Without -u, tmux turns all but ASCII into underscores when the daemon has no locale.
-        done = subprocess.run(
-            [program(), "-u", "-S", server, *args],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=TIMEOUT,
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
+        status, output = _spawn([program(), "-u", "-S", server, *args])
+    except TimeoutError:
         raise TmuxError(f"tmux at {server} does not answer") from None
-    if done.returncode:
-        message = " ".join(done.stderr.decode(errors="replace").split())
-        if message.startswith("no server running"):
-            raise NoServerError(f"no tmux server at {server}")
-        raise TmuxError(f"tmux: {message or f'exit status {done.returncode}'}")
-    return done.stdout.decode(errors="replace")
+    if not status:
+        return output
+    message = output.rstrip().rpartition("\n")[2]
+    if message.startswith("no server running"):
+        raise NoServerError(f"no tmux server at {server}")
+    raise TmuxError(f"tmux: {message or 'failed'}")
+
+
+def _spawn(argv: list[str]) -> tuple[int, str]:
+    """The wait status, and both outputs.
+
+    `subprocess` would cost each forked worker 0.7 MB of pages that it now shares, and each call a sleep,
+    since it polls for the exit when there is a timeout.
+    """
+    reader, writer = os.pipe()
+    try:
+        try:
+            streams = [(os.POSIX_SPAWN_DUP2, writer, 1), (os.POSIX_SPAWN_DUP2, writer, 2)]
+            pid = os.posix_spawn(argv[0], argv, _ENVIRONMENT, file_actions=[_NO_INPUT, *streams])
+        finally:
+            os.close(writer)
+        output, waiting = b"", select.poll()
+        waiting.register(reader, select.POLLIN)
+        while waiting.poll(1000 * TIMEOUT):
+            if not (data := os.read(reader, 1 << 16)):
+                return os.waitpid(pid, 0)[1], output.decode(errors="replace")
+            output += data
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        raise TimeoutError
+    finally:
+        os.close(reader)
 
 
 def quoted(word: str) -> str:
-    """One word of a command that tmux parses from a string, as `if-shell` does."""
+    """One word of a command that tmux parses from a string, as `if-shell` does. `sh` reads it alike."""
     return "'" + word.replace("'", "'\\''") + "'"
 
 
@@ -91,4 +116,4 @@ def unexpanded(text: str) -> str:
 
 def pattern(text: str) -> str:
     """A regular expression for this whole text that is inert inside a format: punctuation matches anything."""
-    return "^" + re.sub(r"[^A-Za-z0-9 _/=-]", ".", text) + " *$"
+    return "^" + _NOT_INERT.sub(".", text) + " *$"

@@ -7,8 +7,8 @@ Every new connection begins with an empty frame from the worker, which the aggre
 from msgspec import Struct
 
 from sentinel.shared.agents.model import Mode, State
+from sentinel.shared.policy.model import Rules
 from sentinel.shared.protocol.requests import Request
-from sentinel.shared.settings.model import Settings
 
 
 class Message(Struct, frozen=True, tag=True):
@@ -27,13 +27,13 @@ class Update(Message, frozen=True):
 
 
 class Welcome(Message, frozen=True):
-    settings: Settings
+    rules: Rules
     request: Request | None
     """The agent's open request, for a worker that takes over from another."""
 
 
-class Configure(Message, frozen=True):
-    settings: Settings
+class NewRules(Message, frozen=True):
+    rules: Rules
 
 
 class Permit(Message, frozen=True):
@@ -41,4 +41,4 @@ class Permit(Message, frozen=True):
 
 
 FromWorker = Seen | Update
-ToWorker = Welcome | Configure | Permit
+ToWorker = Welcome | NewRules | Permit

@@ -37,7 +37,7 @@ class Outcome(StrEnum):
 class Request(Struct, frozen=True, kw_only=True):
     id: str
     dialog: str
-    """A hash of the dialog's identity, by which a worker's successor knows it again."""
+    """The dialog's identity, a hash, by which a worker's successor knows it again."""
     stage: Stage
     outcome: Outcome | None = None
     tool: Tool

@@ -5,14 +5,13 @@ Its end of file is how a child learns that the supervisor has died.
 """
 
 import socket
-from contextlib import suppress
 
 import msgspec
 
 from sentinel.shared.agents.model import Screen
 from sentinel.shared.host.discovery import Agent
 from sentinel.shared.instance import Instance
-from sentinel.shared.protocol.messages import Configure, Message
+from sentinel.shared.protocol.messages import Message
 from sentinel.shared.protocol.status import Manual, Server
 from sentinel.shared.settings.model import Settings
 
@@ -59,6 +58,12 @@ class Beat(Message, frozen=True):
     wants_frames: bool = False
 
 
+class Configure(Message, frozen=True):
+    """From the aggregator, after a reload."""
+
+    settings: Settings
+
+
 Note = Watch | Aggregate | Roster | Frame | Beat | Configure
 
 _decoder: msgspec.json.Decoder[Note] = msgspec.json.Decoder(Note)
@@ -86,9 +91,11 @@ class Link:
         self.flush()
 
     def flush(self) -> None:
-        with suppress(BlockingIOError, ConnectionError):
+        try:
             while self._unsent:
                 self._unsent = self._unsent[self.socket.send(self._unsent) :]
+        except (BlockingIOError, ConnectionError):
+            return
 
     def receive(self, limit: int = -1) -> list[Note]:
         """The notes that have arrived. Any beyond the limit stay for the next call."""

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from sentinel.shared.errors import SentinelError
 from sentinel.shared.host import processes
 from sentinel.shared.host.processes import Process
-from sentinel.shared.protocol.messages import Configure, Permit, Seen, ToWorker, Welcome
+from sentinel.shared.protocol.messages import NewRules, Permit, Seen, ToWorker, Welcome
 from sentinel.shared.protocol.requests import Decision, Outcome, Request, Stage
 from sentinel.shared.protocol.supervision import Member, Roster
 from sentinel.shared.settings.model import Settings
@@ -84,7 +84,7 @@ class Fleet:
 
     def welcome(self, ward: Ward) -> None:
         ward.connected = True
-        self._tell(ward, Welcome(self.settings, self.ledger.open.get(ward.key)))
+        self._tell(ward, Welcome(self.settings.rules, self.ledger.open.get(ward.key)))
 
     def note_seen(self, ward: Ward, seen: Seen) -> None:
         if seen.state is not ward.seen.state:
@@ -115,7 +115,7 @@ class Fleet:
     def configure(self, settings: Settings) -> None:
         self.settings = settings
         for ward in self.wards.values():
-            self._tell(ward, Configure(settings))
+            self._tell(ward, NewRules(settings.rules))
         self._publish("settings.reloaded", {})
 
     def set_paused(self, paused: bool, session: str | None, pane_id: str | None) -> None:

@@ -18,9 +18,9 @@ from sentinel.shared.history.database import explained, open_for_writing
 from sentinel.shared.host import processes
 from sentinel.shared.protocol import control
 from sentinel.shared.protocol.control import Reply
-from sentinel.shared.protocol.messages import Configure, FromWorker, Seen, ToWorker
-from sentinel.shared.protocol.supervision import BEAT_SECONDS, Aggregate, Beat, Link, Roster
-from sentinel.shared.settings import file as settings_file
+from sentinel.shared.protocol.messages import FromWorker, Seen, ToWorker
+from sentinel.shared.protocol.supervision import BEAT_SECONDS, Aggregate, Beat, Configure, Link, Roster
+from sentinel.shared.settings.model import Settings
 from sentinel.supervisor.aggregator.fleet import Fleet, Ward
 from sentinel.supervisor.aggregator.load import jobs, readings
 from sentinel.supervisor.aggregator.peers import started_by_agent
@@ -195,10 +195,17 @@ class Aggregator:
             case control.Addressed(session, pane_id):
                 self.fleet.set_paused(isinstance(command, control.Pause), session, pane_id)
             case control.Reload():
-                settings = await asyncio.to_thread(settings_file.load)
+                settings = await asyncio.to_thread(_read_settings)
                 self.link.send(Configure(settings))
                 self.fleet.configure(settings)
             case control.Stop():
                 self.task.instance.process.send(signal.SIGTERM)
         self._settle()
         return Reply(True)
+
+
+def _read_settings() -> Settings:
+    # Imported here, so that a daemon that is never reloaded never holds a YAML parser.
+    from sentinel.shared.settings import file
+
+    return file.load()

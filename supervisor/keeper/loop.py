@@ -12,9 +12,8 @@ from time import monotonic
 from sentinel.shared.errors import describe
 from sentinel.shared.host.discovery import Agent
 from sentinel.shared.instance import Instance
-from sentinel.shared.protocol.messages import Configure
 from sentinel.shared.protocol.status import Manual
-from sentinel.shared.protocol.supervision import Aggregate, Frame, Member, Note, Roster, Watch
+from sentinel.shared.protocol.supervision import Aggregate, Configure, Frame, Member, Note, Roster, Watch
 from sentinel.shared.settings.model import Settings, seconds
 from sentinel.supervisor.keeper.post import Post
 from sentinel.supervisor.keeper.restarts import PERIOD, Restarts

@@ -1,5 +1,6 @@
 """A post: one child that should be running, through however many processes it takes."""
 
+import ctypes
 import logging
 import os
 import signal
@@ -16,6 +17,7 @@ FRESH_INTERPRETER = sys.platform == "darwin"
 """On macOS, a forked process can crash in the system libraries that setproctitle has used."""
 
 log = logging.getLogger(__name__)
+_libc = ctypes.PyDLL(None, use_errno=True)
 
 
 class Post:
@@ -31,7 +33,7 @@ class Post:
     def start(self, role: Note, close_inherited: Callable[[], None]) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            if not (pid := os.fork()):
+            if not (pid := _fork()):
                 status = 1
                 try:
                     ours.close()
@@ -76,6 +78,18 @@ class Post:
         if self.link:
             self.link.socket.close()
             self.link = None
+
+
+def _fork() -> int:
+    """`os.fork` without Python's fork hooks, which cost each child 0.3 MB.
+
+    They repair locks that other threads held, and this process has none. They also reseed `random`,
+    so a child takes its randomness from `os.urandom`.
+    """
+    pid: int = _libc.fork()
+    if pid < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return pid
 
 
 def _become_child(end: socket.socket) -> int:

@@ -7,6 +7,7 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -74,20 +75,14 @@ def fill_history(rig, decisions):
 
 
 def time_commands(rig):
-    def milliseconds(*argv):
-        started = time.perf_counter()
-        rig.run(*argv)
-        return 1000 * (time.perf_counter() - started)
+    def median_ms(*argv):
+        return 1000 * statistics.median(timeit.repeat(lambda: rig.run(*argv), number=1, repeat=9))
 
     pane = rig.agents[0].pane
     commands = [["status"], ["log"], ["pause", pane], ["resume", pane], ["check", COMMANDS[1]], ["explain", pane]]
-    print(
-        f"{'python -c pass':24}{statistics.median(milliseconds(sys.executable, '-c', 'pass') for _ in range(9)):8.0f} ms"
-    )
+    print(f"{'python -c pass':24}{median_ms(sys.executable, '-c', 'pass'):8.0f} ms")
     for args in commands:
-        print(
-            f"{'sentinel ' + args[0]:24}{statistics.median(milliseconds('sentinel', *args) for _ in range(9)):8.0f} ms"
-        )
+        print(f"{'sentinel ' + args[0]:24}{median_ms('sentinel', *args):8.0f} ms")
 
 
 def main():
@@ -109,11 +104,8 @@ def main():
             print(f"{name:24}{theirs[name]:8.1f}{figure:10.2f}{theirs[name] / figure:8.1f}")
         rig.stop()
         fill_history(rig, options.history)
-        started = time.perf_counter()
-        rig.start()
-        print(
-            f"\nWith {options.history:,} decisions on record\n{'start':24}{1000 * (time.perf_counter() - started):8.0f} ms"
-        )
+        print(f"\nWith {options.history:,} decisions on record")
+        print(f"{'start':24}{1000 * timeit.timeit(rig.start, number=1):8.0f} ms")
         time_commands(rig)
 
 

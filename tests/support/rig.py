@@ -17,11 +17,11 @@ BIN = Path(sys.executable).parent
 NO_CEILINGS = {"cpu": 100, "memory": 100, "jobs": 8}
 
 
-def until(condition, seconds=20):
-    """The condition's first true value. Fails the test if none comes."""
+def until(condition, seconds=20, show=str):
+    """The condition's first true value. If none comes, the test fails with what `show` returns."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
+        assert time.monotonic() < deadline, f"the condition never held {show()}"
         time.sleep(0.02)
     return value
 
@@ -47,6 +47,7 @@ class FakeAgent:
         self.rig, self.session, self.pane = rig, session, None
         self.prefix = rig.root / session
         self.argv = [sys.executable, str(rig.root / name), str(self.prefix)]
+        self.argv += ["--permission-mode", "default"] * (name == "claude")
 
     def wait_until_ready(self):
         self.pid = until(lambda: self.events("ready"))[0]["pid"]
@@ -74,10 +75,10 @@ class FakeAgent:
 
     def wait_for(self, **expected):
         """Waits until its entry in the status has these values."""
-        return until(lambda: (entry := self.entry()) and expected.items() <= entry.items() and entry)
+        return until(lambda: (entry := self.entry()) and expected.items() <= entry.items() and entry, show=self.entry)
 
     def wait_for_note(self, words):
-        return until(lambda: words in (self.entry().get("note") or ""))
+        return until(lambda: words in (self.entry().get("note") or ""), show=self.entry)
 
 
 class Rig:
@@ -115,8 +116,8 @@ class Rig:
                 if process.pid != os.getpid() and process.environ().get("HOME") == str(self.home):
                     process.kill()
         for process in self.spawned:
-            process.kill()
-            process.communicate()
+            with process:
+                process.kill()
 
     def configure(self, **settings):
         self.settings.write_text(json.dumps({"load": NO_CEILINGS} | settings))

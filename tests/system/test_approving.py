@@ -102,7 +102,7 @@ def test_it_waits_while_a_person_types_in_that_pane_alone(rig):
     with pexpect.spawn("tmux", ["-S", str(rig.socket), "attach", "-t", typed_in.session], env=rig.env) as person:
 
         def while_typing(condition):
-            return until(lambda: person.send("x") and condition())
+            return until(lambda: person.send("x") and condition(), show=rig.status)
 
         while_typing(lambda: typed_in.events("stray"))
         typed_in.ask("git diff")

@@ -10,13 +10,13 @@ from tests.support.rig import NO_CEILINGS, until
 
 @pytest.fixture
 def builders(rig):
-    recipe = "mkdir -p started; touch started/$@; until [ -e finish-$@ ]; do sleep 0.02; done"
-    (rig.project / "Makefile").write_text(f"a0 a1 a2 a3:\n\t{recipe}\n")
+    recipe = "mkdir -p started; touch started/$*; until [ -e finish-$* ]; do sleep 0.02; done"
+    (rig.project / "Makefile").write_text(f"build-%:\n\t{recipe}\n")
     rig.configure(load=NO_CEILINGS | {"jobs": 2})
     agents = rig.add_agents(4)
     rig.start()
     for number, agent in enumerate(agents):
-        agent.ask(f"make {agent.session}", run=True)
+        agent.ask(f"make build-{agent.session}", run=True)
         until(lambda number=number: sum(counts(rig)) == number + 1)
     until(lambda: started(rig) == ["a0", "a1"])
     return agents

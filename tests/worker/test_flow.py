@@ -28,6 +28,10 @@ def dialog(command, verdict=Verdict.ALLOW, **changes):
     )
 
 
+COVERED = dialog("covered", Verdict.ASK)
+COVERED = replace(COVERED, reading=replace(COVERED.reading, dialog=replace(COVERED.reading.dialog, obscured=True)))
+
+
 class Run:
     """Each method takes one step, and returns its actions as short words."""
 
@@ -60,7 +64,7 @@ class Run:
 def test_only_a_dialog_that_went_counts_as_approved():
     run = Run().pressed(dialog("ls"))
     assert run.look(dialog("ls"), after=1) == []
-    assert run.look(UNREADABLE) == []
+    assert run.look(UNREADABLE) + run.look(COVERED) + run.look(COVERED, after=1) == []
     assert run.look(dialog("l", size=(10, 5))) == []
     assert run.look(WORKING) == ["approved"]
 
@@ -143,6 +147,7 @@ def test_no_order_of_events_gives_a_wrong_or_second_key(seed):
     screens = [
         WORKING,
         UNREADABLE,
+        COVERED,
         dialog("ls"),
         dialog("pwd"),
         dialog("rm", Verdict.ASK),

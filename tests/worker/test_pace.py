@@ -45,5 +45,5 @@ def test_a_cue_is_captured_at_once_and_later_output_does_not_put_that_off():
 
 
 def test_looks_that_find_nothing_become_rare():
-    assert 10 <= len(looks(Output.SMALL, 60, working=False)) <= 20
+    assert 25 <= len(looks(Output.SMALL, 60, working=False)) <= 35
     assert 55 <= len(looks(Output.CUE, 60, working=True)) <= 70

@@ -16,6 +16,23 @@ def press(agent: Agent, sight: Sight, request_id: str) -> str | None:
     assert dialog and dialog.key and dialog.key.isalnum() and request_id.isalnum()
     if not agent.process.in_foreground():
         return "the agent is not in the foreground"
+    # Unlike send-keys, a paste reaches this pane alone when panes are synchronized, and no key binding sees it.
+    buffer = f"sentinel-{request_id}"
+    send = (
+        f"set-buffer -b {buffer} {dialog.key} ; paste-buffer -d -b {buffer} -t {pane.id} ; "
+        f"set-option -p -t {pane.id} {panes.STAMP_OPTION} {request_id} ; display-message -p sent"
+    )
+    try:
+        answer = tmux.run(pane.server, "if-shell", "-F", "-t", pane.id, guard(pane, sight), send)
+    except tmux.TmuxError as error:
+        return str(error)
+    return None if answer.strip() == "sent" else "the pane changed just before the key"
+
+
+def guard(pane: panes.Pane, sight: Sight) -> str:
+    """A format that is true only while the pane is as it was seen, and can take a key."""
+    dialog = sight.reading.dialog
+    assert dialog
     hindrances = [
         *panes.obstacles(pane).values(),
         # A hung server runs what it was sent whenever it wakes up.
@@ -25,18 +42,7 @@ def press(agent: Agent, sight: Sight, request_id: str) -> str | None:
         _unless(f"#{{m/r:{tmux.pattern(sight.foreground)},#{{pane_current_command}}}}"),
         *(_unless(f"#{{C/r:{tmux.pattern(row)}}}") for row in _within_budget(dialog.anchors)),
     ]
-    # Unlike send-keys, a paste reaches this pane alone when panes are synchronized, and no key binding sees it.
-    buffer = f"sentinel-{request_id}"
-    send = (
-        f"set-buffer -b {buffer} {dialog.key} ; paste-buffer -d -b {buffer} -t {pane.id} ; "
-        f"set-option -p -t {pane.id} {panes.STAMP_OPTION} {request_id} ; display-message -p sent"
-    )
-    all_clear = f"#{{==:{''.join(hindrances)},{'0' * len(hindrances)}}}"
-    try:
-        answer = tmux.run(pane.server, "if-shell", "-F", "-t", pane.id, all_clear, send)
-    except tmux.TmuxError as error:
-        return str(error)
-    return None if answer.strip() == "sent" else "the pane changed just before the key"
+    return f"#{{==:{''.join(hindrances)},{'0' * len(hindrances)}}}"
 
 
 def _unless(condition: str) -> str:

@@ -8,13 +8,12 @@
 No path leads back from PRESSED: a second key could land on the next, unread dialog.
 """
 
-import hashlib
 from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sentinel.shared.agents.model import Dialog, State
+from sentinel.shared.agents.model import State
 from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import Verdict
 from sentinel.shared.protocol.requests import Outcome, Request, Stage
@@ -129,7 +128,7 @@ def _looked(flow: Flow, event: Looked, terms: Terms) -> Step:
 
 def _observe(flow: Flow, event: Looked) -> Flow:
     now, sight = event.now, event.sight
-    dialog = _fingerprint(sight.reading.dialog)
+    dialog = sight.reading.dialog.identity if sight.reading.dialog else None
     same = dialog == flow.dialog
     return replace(
         flow,
@@ -152,9 +151,10 @@ def _follow_up(flow: Flow, event: Looked, terms: Terms) -> Step:
         request = replace(request, stage=Stage.PRESSED)
         flow = replace(flow, request=request, stage_since=now, hindrance=None)
     pressed = request.stage is Stage.PRESSED
-    # An unreadable screen proves nothing, and after a resize the same dialog may be cut differently.
+    # An unreadable or covered screen proves nothing, and after a resize the same dialog may be cut differently.
     resized = pressed and flow.dialog and flow.pressed_size not in (None, sight.size)
-    if flow.dialog != request.dialog and sight.reading.state is not State.UNKNOWN and not resized:
+    hidden = sight.reading.state is State.UNKNOWN or (sight.reading.dialog and sight.reading.dialog.obscured)
+    if flow.dialog != request.dialog and not hidden and not resized:
         return _close(flow, Outcome.APPROVED if pressed else Outcome.ABANDONED)
     if pressed:
         waited = now - flow.stage_since
@@ -162,9 +162,9 @@ def _follow_up(flow: Flow, event: Looked, terms: Terms) -> Step:
             reason = "the key was sent, but the dialog did not go; it is never sent twice"
             return _move(replace(flow, request=replace(request, reason=reason)), Stage.LEFT, now, Outcome.UNCONFIRMED)
         return replace(flow, due=now + min(max(waited, 0.1), RETRY)), []
-    if request.outcome is None and not flow.dialog:
+    if request.outcome is None and flow.dialog != request.dialog:
         return _hold(flow, sight.reading.note or "the screen cannot be read", now)
-    if _outdated(request, sight, terms):
+    if flow.dialog == request.dialog and _outdated(request, sight, terms):
         return _close(flow, Outcome.ABANDONED)
     return flow, []
 
@@ -245,7 +245,3 @@ def _close(flow: Flow, outcome: Outcome) -> Step:
     assert flow.request
     request = replace(flow.request, stage=Stage.CLOSED, outcome=flow.request.outcome or outcome)
     return replace(flow, request=None, pressed_size=None, hindrance=None), [Report(request)]
-
-
-def _fingerprint(dialog: Dialog | None) -> str | None:
-    return hashlib.blake2b(dialog.identity.encode(errors="replace"), digest_size=12).hexdigest() if dialog else None

@@ -19,7 +19,7 @@ QUIET = 1.0
 RECHECK = 30.0
 """A cue can be missed, so a pane that never stops printing is still looked at this often."""
 EAGER_GAPS = (0.005, 1.0)
-LAZY_GAPS = (0.15, 5.0)
+LAZY_GAPS = (0.15, 2.0)
 """The least and the most time between looks. It doubles while looks find nothing new."""
 
 

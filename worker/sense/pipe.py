@@ -1,13 +1,11 @@
 """The pane's output stream, through `pipe-pane`. A pane has one pipe, and the person's always comes first."""
 
+import functools
 import os
 import re
-import shlex
 import socket
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from pexpect import EOF
 from pexpect.fdpexpect import fdspawn
@@ -36,10 +34,11 @@ class FloodError(Exception):
 
 
 class Pipe:
-    def __init__(self, descriptor: int, cues: Iterable[str]) -> None:
+    def __init__(self, descriptor: int, cues: tuple[str, ...]) -> None:
+        os.set_inheritable(descriptor, False)
         os.set_blocking(descriptor, False)
         self._stream: fdspawn[bytes] = fdspawn(descriptor)
-        self._cue = re.compile(b"|".join(re.escape(cue.encode()) for cue in cues))
+        self._cue = cue_pattern(cues)
         self._tail = b""
         self._window_ends = 0.0
         self._window_bytes = 0
@@ -75,24 +74,29 @@ class Pipe:
         return Output.REPAINT if len(drawn) >= REPAINT_BYTES else Output.SMALL
 
 
-def open_pipe(pane: Pane, cues: Iterable[str]) -> Pipe | None:
+@functools.cache
+def cue_pattern(cues: tuple[str, ...]) -> re.Pattern[bytes]:
+    return re.compile(b"|".join(re.escape(cue.encode()) for cue in cues))
+
+
+def open_pipe(pane: Pane, cues: tuple[str, ...]) -> Pipe | None:
     """None if the pipe is the person's."""
-    name = f"pipe-{os.getpid()}.sock"
-    script = shlex.join([sys.executable, "-IS", handover.__file__, os.getcwd(), name])
+    name = f"pipe-{os.urandom(6).hex()}.sock"
+    script = " ".join(map(tmux.quoted, [sys.executable, "-IS", handover.__file__, os.getcwd(), name]))
     # With -I, tmux reads the pipe too, and so clears it the moment that the worker dies. Nothing is ever written to it.
     take = f"pipe-pane -IO -t {pane.id} {tmux.quoted(tmux.unexpanded(f'exec {script} >/dev/null'))}"
     free = f"#{{==:#{{pid}} #{{pane_pipe}}#{{{YIELDED_OPTION}}},{pane.server_pid} 0}}"
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as inbox:
-        Path(name).unlink(missing_ok=True)
-        inbox.bind(name)
+    inbox = socket.SocketType(socket.AF_UNIX, socket.SOCK_DGRAM)
+    inbox.bind(name)
+    try:
+        if not tmux.run(pane.server, "if-shell", "-F", "-t", pane.id, free, f"{take} ; display-message -p taken"):
+            return None
         inbox.settimeout(HANDOVER_SECONDS)
-        try:
-            if not tmux.run(pane.server, "if-shell", "-F", "-t", pane.id, free, f"{take} ; display-message -p taken"):
-                return None
-            _, descriptors, _, _ = socket.recv_fds(inbox, 16, 1)
-        finally:
-            Path(name).unlink(missing_ok=True)
-    return Pipe(descriptors[0], cues) if descriptors else None
+        ((_, _, descriptor),) = inbox.recvmsg(16, socket.CMSG_LEN(4))[1]
+    finally:
+        inbox.close()
+        os.unlink(name)
+    return Pipe(int.from_bytes(descriptor, sys.byteorder), cues)
 
 
 def step_aside(pane: Pane) -> None:

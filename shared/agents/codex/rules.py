@@ -5,7 +5,6 @@ The files are Starlark, whose literals Python's parser reads. They are parsed, n
 
 import ast
 import functools
-import glob
 import os
 import tomllib
 from pathlib import Path
@@ -51,7 +50,8 @@ def hold(dialog: Dialog, candidates: list[Candidate], context: Context) -> Hold 
         return None
     starts = {context.cwd, *(candidate.started_in for candidate in candidates if candidate.started_in)}
     folders = {config_folder(context), MANAGED_FOLDER, *(f"{up}/.codex" for start in starts for up in ancestry(start))}
-    files = [path for folder in folders for path in glob.glob(f"{glob.escape(folder)}/rules/*.rules")]
+    present = [f"{folder}/rules" for folder in folders if os.access(f"{folder}/rules", os.F_OK)]
+    files = [f"{folder}/{name}" for folder in present for name in os.listdir(folder) if name.endswith(".rules")]
     prefixes = [prefix for path in files for prefix in _prefixes(Path(path).read_bytes())]
     if os.path.exists(managed := f"{MANAGED_FOLDER}/requirements.toml"):
         prefixes += _managed_prefixes(Path(managed).read_text(encoding="utf-8"))

@@ -31,7 +31,7 @@ class ControlServer:
         self._clients: dict[asyncio.StreamWriter, None] = {}
 
     async def start(self) -> asyncio.Server:
-        return await asyncio.start_unix_server(self._serve, home.CONTROL_SOCKET)
+        return await asyncio.start_unix_server(self._serve, home.CONTROL_SOCKET, backlog=1024)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._clients[writer] = None
@@ -41,7 +41,8 @@ class ControlServer:
             del self._clients[oldest]
             oldest.transport.abort()
         try:
-            with suppress(OSError):
+            # Python 3.11 logs a traceback for a handler that ends cancelled, as open ones do at shutdown.
+            with suppress(OSError, asyncio.CancelledError):
                 await self._converse(Requests(reader), writer)
         finally:
             self._clients.pop(writer, None)
