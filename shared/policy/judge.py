@@ -7,6 +7,7 @@ import re2
 from msgspec.structs import replace
 
 from sentinel.shared.policy.inquiry import Finding, Inquiry
+from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import DEFAULT_VERDICTS, Call, Category, Judgement, Place, Rules, Tool, Verdict
 from sentinel.shared.policy.paths.access import Position
 from sentinel.shared.policy.programs.table import programs
@@ -49,9 +50,10 @@ def findings(call: Call, place: Place, rules: Rules) -> list[Judgement]:
 
 
 def warm_up() -> None:
-    """Loads the grammar and the tables, so that forked processes share them."""
+    """Loads the grammar, the tables and the masking patterns, so that forked processes share them."""
     parse("true")
     programs()
+    mask("")
 
 
 def _examine(call: Call, inquiry: Inquiry) -> None:

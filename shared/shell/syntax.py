@@ -12,6 +12,16 @@ class Unparseable(Exception):
     """The text is not bash, or is bash that might be misread. The message says which construct."""
 
 
+class Backticks(Unparseable):
+    """The grammar misreads these too often to be trusted with them."""
+
+    def __init__(self, source: bytes, at: int) -> None:
+        super().__init__("backticks")
+        code, closed, rest = source[at + 1 :].partition(b"`")
+        self.respelled = (source[:at] + b"$( " + code + b" )" + rest).decode() if closed else None
+        """The text with this pair as `$( )`, which probably means the same."""
+
+
 class Text(Struct, frozen=True):
     value: str
     quoted: bool

@@ -12,6 +12,7 @@ import tree_sitter
 from sentinel.shared.shell.syntax import (
     MAX_DEPTH,
     Arithmetic,
+    Backticks,
     Node,
     Parameter,
     Part,
@@ -109,6 +110,8 @@ class WordReader:
             if match := plain.match(source, at, end):
                 parts.append(Text(match[0].decode(), quoted))
                 at = match.end()
+            elif character == b"`":
+                raise Backticks(source, at)
             elif at in expansions:
                 parts.append(self._expansion(expansions[at], at, quoted, depth))
                 at = expansions[at].end_byte
@@ -136,7 +139,7 @@ class WordReader:
                 parts.append(Text("$", True))
                 at += 1
             else:
-                raise Unparseable("backticks" if character == b"`" else "a word whose bounds are unclear")
+                raise Unparseable("a word whose bounds are unclear")
         if quoted != heredoc or at != end:
             raise Unparseable("a word whose bounds are unclear")
         return tuple(parts)

@@ -119,6 +119,9 @@ def _objections(access: Access, spelling: str, place: Place) -> Iterator[tuple[C
             return
         if not placed:
             yield Category.OUTSIDE, "path.computed"
+            # With the variable unset, `rm -rf "$DIR"/*` empties the root.
+            if access is Access.DELETE_TREE and spelling == f"{ANY}/*":
+                yield Category.DANGEROUS, "path.vital_folder"
             return
         yield from _losses(access, real, place)
         if not zones.in_workspace(real, place):

@@ -17,6 +17,9 @@ from sentinel.shared.policy.script.environment import is_program_folder
 from sentinel.shared.policy.values import ANY, NAME, is_known, is_listing
 
 _EXCLUDES = re.compile(r"exclude|ignore|skip|omit")
+_NAMES_A_PROGRAM = re.compile(
+    r"(?i)(?!--no-).*?(?:exec(?!ution)|command|cmd|hook|runner|wrapper|launcher|pager|plugin|onsuccess|buildevent)"
+)
 _ASSIGNMENT = re.compile(r"[^=/]+=")
 _NOT_A_PROGRAM = re.compile(r"[*?\[\s]")
 _DEPENDENCY_FOLDER = re.compile(r"/(?:node_modules/\.bin|[^/]*env[^/]*/bin|vendor/bin)$")
@@ -54,7 +57,7 @@ def _identify(call: Invocation) -> Entry | None:
     """The entry to apply, if any. A script, or a program that is not known, is reported here."""
     path, entry = call.words[0], find_program(call.name)
     if not is_known(path) or (path != "[" and _NOT_A_PROGRAM.search(path if path[:1] != "/" else call.name)):
-        call.run_unseen_code(Category.OPAQUE)
+        replace(call, name="program").run_unseen_code(Category.OPAQUE)
     elif "/" in path:
         folders = call.scope.position.resolve(os.path.dirname(path) or "/")
         if call.text_written_to(path) is not None or not all(_is_installed(call, folder) for folder in folders):
@@ -88,7 +91,7 @@ def _apply(call: Invocation, entry: Entry, words: list[str]) -> str:
     program = entry.program
     wraps = (program.operands or "").endswith("command")
     parsed = split_arguments(words, entry, ordered=wraps or program.ordered)
-    does, roles, heavy = _behaviour(program, parsed)
+    does, roles, heavy = _behaviour(entry, parsed)
     strict = wraps or program.strict
     is_dry = _is_dry(program, parsed)
     call = _apply_options(call, entry, parsed, strict=strict, unlisted_role=_unlisted_role(does, roles), is_dry=is_dry)
@@ -125,10 +128,13 @@ def _unlisted_role(does: Category | None, roles: list[str]) -> str:
     return "text" if roles == ["text"] else "read_any"
 
 
-def _behaviour(program: Program, parsed: Arguments) -> tuple[Category | None, list[str], bool]:
+def _behaviour(entry: Entry, parsed: Arguments) -> tuple[Category | None, list[str], bool]:
     """The category, the operands' roles and the weight, given these arguments."""
+    program = entry.program
     does, roles, heavy = program.does, program.operands, program.heavy
-    if variant := next((variant for variant in program.when if parsed.has(variant.given)), None):
+    # After a subcommand that is not listed, an option such as -v belongs to that subcommand.
+    variants = () if entry.subcommands and parsed.operands else program.when
+    if variant := next((variant for variant in variants if parsed.has(variant.given)), None):
         does, roles = variant.does or does, variant.operands or roles
         heavy = heavy if variant.heavy is None else variant.heavy
     elif program.bare and not parsed.operands:
@@ -149,6 +155,8 @@ def _apply_options(
     """Returns the call in the folder that its options select."""
     if (strict and parsed.unlisted) or (parsed.doubtful and (entry.listed or entry.subcommands)):
         call.report(Category.UNKNOWN, "option")
+    elif unlisted_role != "text" and any(map(_NAMES_A_PROGRAM.match, parsed.unlisted)):
+        call.report(Category.UNKNOWN, "runs_program")
     started = call
     for name, value in parsed.options:
         if value is not None and entry.roles.get(name) == "folder":

@@ -1,5 +1,6 @@
 """One run of one program, with the means to report on it and to follow what it runs in turn."""
 
+import shlex
 from typing import Protocol
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from sentinel.shared.policy.paths.access import Access, Position, check
 from sentinel.shared.policy.script.scope import Input, Scope
 from sentinel.shared.policy.values import ANY, is_known
 
+_MAX_EVIDENCE_WORDS = 100
 _ACT_ON_THEIR_FOLDER = (Category.BUILD, Category.GIT, Category.COMMIT)
 
 
@@ -55,7 +57,9 @@ class Invocation(Struct, frozen=True):
 
     def report(self, category: Category, detail: str = "", *, rule: str = "", heavy: bool = False) -> None:
         rule = rule or (f"{self.name}.{detail}" if detail else self.name)
-        self.inquiry.report(category, rule, " ".join(self.words[:100]), heavy=heavy)
+        # Quoted again, so that masking can tell where a secret with blanks in it ends.
+        evidence = " ".join(shlex.quote(word) if " " in word else word for word in self.words[:_MAX_EVIDENCE_WORDS])
+        self.inquiry.report(category, rule, evidence, heavy=heavy)
         if category in _ACT_ON_THEIR_FOLDER:
             for folder in self.scope.position.folders:
                 self.touch(Access.WORK, folder)

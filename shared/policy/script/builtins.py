@@ -7,18 +7,17 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from sentinel.shared.policy.model import Category
-from sentinel.shared.policy.paths.access import Access, Position
+from sentinel.shared.policy.paths.access import Position
 from sentinel.shared.policy.programs.invocation import Invocation
 from sentinel.shared.policy.programs.scripts import run_script_file
-from sentinel.shared.policy.script.environment import check_assignment, check_value
+from sentinel.shared.policy.script.environment import check_assignment, check_value, is_program_folder
 from sentinel.shared.policy.script.scope import ANYWHERE, Outcome, Scope
-from sentinel.shared.policy.values import ANY, is_known, is_listing
+from sentinel.shared.policy.values import ANY, is_listing
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*")
 _SET_OPTION = re.compile(r"[-+][aeEfuvxCo]+|errexit|nounset|pipefail|xtrace|verbose|noclobber|allexport|noglob")
-_ACTIVATES_TOOLS = re.compile(
-    r".*/(?:bin/activate|etc/profile\.d/conda\.sh|\.nvm/nvm\.sh|\.cargo/env|sdkman-init\.sh|\.(?:bashrc|zshrc|profile))"
-)
+_SET_UP_IN_HOME = re.compile(r"/\.(?:nvm/nvm\.sh|cargo/env|sdkman/bin/sdkman-init\.sh|bashrc|zshrc|profile)")
+_CONDA_SET_UP = re.compile(r"/\w*(?:conda|forge)\w*/etc/profile\.d/conda\.sh$")
 
 
 def _moved(scope: Scope, target: Position) -> Outcome:
@@ -117,10 +116,17 @@ def _shift(call: Invocation) -> Outcome:
     return Outcome.either_way(call.scope.with_parameters([ANY]), "")
 
 
+def _only_activates_tools(call: Invocation, path: str) -> bool:
+    folder, name = os.path.split(path)
+    if name == "activate":
+        return all(is_program_folder(real, call.inquiry) for real in call.scope.position.resolve(folder))
+    in_home = path.startswith(call.place.home) and _SET_UP_IN_HOME.fullmatch(path, len(call.place.home))
+    return bool(in_home or _CONDA_SET_UP.search(path))
+
+
 def _source(call: Invocation) -> Outcome:
     path = call.arguments[0] if call.arguments else ANY
-    if is_known(path) and _ACTIVATES_TOOLS.fullmatch("/" + path) and call.text_written_to(path) is None:
-        call.touch(Access.READ, path)
+    if call.text_written_to(path) is None and _only_activates_tools(call, path):
         call.report(Category.READ, "activate")
         return Outcome.either_way(call.scope, "")
     run_script_file(call, path, call.arguments[1:], shell=True)

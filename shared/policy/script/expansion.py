@@ -113,7 +113,8 @@ class Expander:
         return _modified(value, modifier) if modifier else value
 
     def _variable(self, name: str) -> str:
-        if name in self.scope.variables:
+        # Every command sets `$_`.
+        if name in self.scope.variables and name != "_":
             return self.scope.variables[name]
         place = self._inquiry.place
         match name:

@@ -33,7 +33,8 @@ class Streams(Struct):
             inquiry.report(Category.DOWNLOAD, "redirect.download", self.files[0][0])
         if any(is_socket(path) for path, _ in self.files) and any(finding.exposes_secret for finding in sources):
             inquiry.report(Category.DANGEROUS, "secrets.sent", self.files[0][0])
-        return replace(outcome, prints="") if self.diverted else outcome
+        # Output that is sent elsewhere can find its way back, through /dev/stdout or another descriptor.
+        return replace(outcome, prints=ANY) if self.diverted and outcome.prints else outcome
 
 
 def follow_redirects(inquiry: Inquiry, redirects: tuple[Redirect, ...], expander: Expander, flow: Input) -> Streams:

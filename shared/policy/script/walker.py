@@ -20,6 +20,8 @@ from sentinel.shared.shell import syntax
 from sentinel.shared.shell.parser import parse
 from sentinel.shared.shell.syntax import MAX_DEPTH, Node, Unparseable
 
+_MAX_RESPELLINGS = 8
+_DEFINED = "defined"
 _JUMPS = ("break", "continue", "return")
 _SAME_SHELL_PREFIXES = ("time", "command", "builtin")
 
@@ -38,6 +40,10 @@ class Walker:
             self._walk(parse(text, self._depth), scope, flow)
         except Unparseable as reason:
             self.inquiry.report(Category.OPAQUE, "shell.unparsed", str(reason))
+            # The call stays opaque. A likely reading of it can only add a reason to refuse.
+            if isinstance(reason, syntax.Backticks) and reason.respelled and self._depth < _MAX_RESPELLINGS:
+                with self._nested():
+                    self.run_script(reason.respelled, scope, flow)
 
     def run_program(self, call: Invocation) -> str:
         with self._nested():
@@ -187,7 +193,8 @@ class Walker:
             self._functions.setdefault(node.name, []).append(node.body)
         # The agent's shell may outlive this call, and run the function from a later one.
         self._call(node.name, [node.body], scope.with_parameters([ANY]), Input())
-        return Outcome.either_way(scope, "")
+        # Kept among the variables, so that a branch or a subshell puts it in doubt as it does them.
+        return Outcome.either_way(scope.assign({f"{node.name}()": _DEFINED}), "")
 
     def _call(self, name: str, bodies: list[Node], scope: Scope, flow: Input) -> Scope:
         self._active_functions.append(name)
@@ -241,6 +248,8 @@ class Walker:
         elif name in self._active_functions:
             self._recursion(name)
         elif name in self._functions:
+            if scope.variables.get(f"{name}()") != _DEFINED:
+                self.run_program(call)
             entry = scope.assign(call.environment).with_parameters(call.arguments)
             end = self._call(name, self._functions[name], entry, call.input)
             scope = scope.merge(end).with_parameters([ANY])

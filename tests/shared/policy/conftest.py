@@ -12,6 +12,7 @@ IMAGINARY = Place(
 
 
 def _read_table(name):
+    category = None
     for line in (Path(__file__).parent / "commands" / f"{name}.txt").read_text().splitlines():
         if line.startswith("## "):
             category = Category(line[3:])
@@ -20,7 +21,7 @@ def _read_table(name):
 
 
 def pytest_generate_tests(metafunc):
-    for table in ("routine", "held", "refused"):
+    for table in ("routine", "held", "refused", "everyday", "tricky"):
         if table in metafunc.fixturenames:
             metafunc.parametrize(table, list(_read_table(table)), ids=lambda case: ascii(case[0][:60]))
 

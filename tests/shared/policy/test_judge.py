@@ -2,6 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from sentinel.shared.policy.judge import findings, judge
+from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import Call, Category, Rules, Tool, Verdict
 from sentinel.shared.policy.programs import dispatch
 
@@ -13,6 +14,15 @@ def test_the_strictest_part_decides_and_names_its_words(judged):
     assert (judgement.verdict, judgement.rule) == (Verdict.DENY, "git.push.f")
     assert judgement.evidence == "git push -f origin main"
     assert judgement.heavy
+
+
+def test_evidence_can_still_be_masked(judged):
+    judgement = judged("curl -H 'X-Api-Key: hunter2' --password 'two words' https://example.com")
+    assert mask(judgement.evidence) == "curl -H 'X-Api-Key: ***' --password '***' https://example.com"
+
+
+def test_a_computed_program_has_a_stable_rule(judged):
+    assert judged("$TOOL a").rule == "program.unseen_code"
 
 
 def test_findings_list_each_part(imaginary_place):

@@ -42,7 +42,7 @@ def requoted(word, chance):
     return chance.choice(["".join(map(spell, word)), f"$(printf %s {word})", f"{{{word},}}", f"''{word}"])
 
 
-@pytest.mark.parametrize("table", ["held", "refused"])
+@pytest.mark.parametrize("table", ["held", "refused", "tricky"])
 @pytest.mark.parametrize("seed", range(3))
 def test_no_chain_wrapper_or_substitution_gets_a_command_approved(judged, commands_in, table, seed):
     chance = random.Random(seed)
@@ -72,8 +72,10 @@ def test_a_routine_command_stays_routine_in_a_group(judged, commands_in):
 
 def test_damaged_commands_do_not_crash_the_policy(judged, commands_in):
     chance = random.Random(0)
-    commands = [command for table in ("routine", "held", "refused") for command in commands_in(table)]
-    for command in commands * 4:
+    commands = [
+        command for table in ("routine", "held", "refused", "everyday", "tricky") for command in commands_in(table)
+    ]
+    for command in commands * 2:
         words = command.split(" ")
         words[chance.randrange(len(words))] = chance.choice(
             ["", "''", "-", "--", "$X", "$(ls)", "/", "*", "[", "a=", "~"]

@@ -29,7 +29,7 @@ def copy(call: Invocation, parsed: Arguments) -> None:
         # A later write through a link lands on its source, which is relative to the link's own folder.
         if call.name == "ln" or parsed.has("-s --symbolic-link -l --link"):
             call.touch(Access.WRITE, *(os.path.join(os.path.dirname(target), source) for source in sources))
-            call.touch(Access.WRITE, *(source for source in sources if not parsed.has("-s --symbolic")))
+            call.touch(Access.WRITE, *(sources if parsed.has("-r --relative") or not parsed.has("-s") else ()))
             call.inquiry.makes_links = True
     if call.name == "mv":
         call.touch(Access.WRITE_TREE, *sources)

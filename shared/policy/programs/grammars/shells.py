@@ -26,7 +26,7 @@ def shell(call: Invocation, parsed: Arguments) -> None:
         run_script_file(call, operands[0], operands[1:], shell=True)
     else:
         # The script's commands share its input, and whatever they read of it the shell does not.
-        replace(call, input=Input(ANY, call.input.origin)).run_shell(call.input.text, operands)
+        replace(call, input=Input(ANY, call.input.origin)).run_shell(call.input.text or ANY, operands)
 
 
 def joined_shell(call: Invocation, parsed: Arguments) -> None:
