@@ -7,11 +7,11 @@ from time import monotonic
 
 from sentinel.shared.agents.model import Reading, State
 from sentinel.shared.agents.screen import read
-from sentinel.shared.host.tmux import TmuxError
+from sentinel.shared.host import tmux
 from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import Rules
 from sentinel.shared.protocol.messages import NewRules, Permit, Seen, ToWorker, Update, Welcome
-from sentinel.shared.protocol.supervision import BEAT_SECONDS, Beat, Frame, Link, Watch
+from sentinel.shared.protocol.supervision import Beat, Frame, Link, Watch
 from sentinel.shared.sight import Eye
 from sentinel.worker.act.keys import press
 from sentinel.worker.approve import flow
@@ -19,6 +19,7 @@ from sentinel.worker.sense.pace import Output, Pace
 from sentinel.worker.sense.pipe import FloodError, Pipe, PipeClosedError, open_pipe, step_aside
 from sentinel.worker.uplink import Uplink
 
+BEAT_SECONDS = 3.0
 PIPE_RETRY = 30.0
 
 
@@ -74,7 +75,7 @@ class Worker:
         self._beat()
         try:
             self.pipe, self.pipe_due = open_pipe(self.agent.pane, self.eye.description.cues), inf
-        except (TmuxError, TimeoutError):
+        except (tmux.TmuxError, TimeoutError):
             self.pipe_due = monotonic() + PIPE_RETRY
         if self.pipe:
             self.poller.register(self.pipe, select.POLLIN)
@@ -136,6 +137,8 @@ class Worker:
 
     def _look(self) -> None:
         assert self.rules
+        if self.beat_due - monotonic() < tmux.TIMEOUT:
+            self._beat()  # so that waiting for a hung tmux is not taken for hanging
         self._hear_pane()
         self.drawn_since_look = False
         started = monotonic()

@@ -15,8 +15,6 @@ from sentinel.shared.protocol.messages import Message
 from sentinel.shared.protocol.status import Manual, Server
 from sentinel.shared.settings.model import Settings
 
-BEAT_SECONDS = 2.0
-
 
 class Watch(Message, frozen=True):
     """A worker's first message."""

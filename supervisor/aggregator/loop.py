@@ -19,7 +19,7 @@ from sentinel.shared.host import processes
 from sentinel.shared.protocol import control
 from sentinel.shared.protocol.control import Reply
 from sentinel.shared.protocol.messages import FromWorker, Seen, ToWorker
-from sentinel.shared.protocol.supervision import BEAT_SECONDS, Aggregate, Beat, Configure, Link, Roster
+from sentinel.shared.protocol.supervision import Aggregate, Beat, Configure, Link, Roster
 from sentinel.shared.settings.model import Settings
 from sentinel.supervisor.aggregator.fleet import Fleet, Ward
 from sentinel.supervisor.aggregator.load import jobs, readings
@@ -27,6 +27,7 @@ from sentinel.supervisor.aggregator.peers import started_by_agent
 from sentinel.supervisor.aggregator.publish import status
 from sentinel.supervisor.aggregator.publish.control import ControlServer
 
+STATUS_SECONDS = 2.0
 STATUS_DELAY = 0.2
 """A change reaches the file this soon, together with the changes that follow it."""
 FOLLOW_SECONDS = 0.5
@@ -151,7 +152,7 @@ class Aggregator:
         while True:
             self.link.send(Beat())
             status.write(status.snapshot(self.fleet, self.task))
-            await asyncio.sleep(BEAT_SECONDS)
+            await asyncio.sleep(STATUS_SECONDS)
             self.fleet.reading = readings.take(self.fleet.reading)
             self._settle()
 

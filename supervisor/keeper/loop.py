@@ -19,7 +19,9 @@ from sentinel.supervisor.keeper.post import Post
 from sentinel.supervisor.keeper.restarts import PERIOD, Restarts
 from sentinel.supervisor.keeper.survey import Survey
 
-LISTING_SECONDS = 1.5
+TICK_SECONDS = 1.5
+LISTING_SECONDS = 2.5
+"""Names, titles and options are read on the first tick after this long, even if no process has changed."""
 STOP_SECONDS = 3.0
 AGGREGATOR_REST = 5.0
 """Short, because nothing works without an aggregator."""
@@ -37,18 +39,19 @@ class Supervisor:
         self.aggregator = Post("the aggregator", AGGREGATOR_REST)
         self.workers: dict[Agent, Post] = {}
         self.told: Roster | None = None
+        self.listing_due = 0.0
         self.stopping = False
         self.signals, self._signal_writer = socket.socketpair()
 
     def run(self) -> None:
         self._catch_signals()
-        ticked = monotonic() - LISTING_SECONDS
+        ticked = monotonic() - TICK_SECONDS
         try:
             while not self.stopping:
                 self._reap()
                 if (now := monotonic()) >= ticked + self._interval():
                     # After a stall or a suspend, the children have had no more time to speak than we have.
-                    self._tick(min(now - ticked, LISTING_SECONDS))
+                    self._tick(min(now - ticked, TICK_SECONDS))
                     ticked = now
                 self._fill_posts()
                 self._tell_aggregator()
@@ -59,9 +62,11 @@ class Supervisor:
     def _posts(self) -> list[Post]:
         return [self.aggregator, *self.workers.values()]
 
+    def _polling(self) -> bool:
+        return any(post.wants_frames for post in self.workers.values())
+
     def _interval(self) -> float:
-        polling = any(post.wants_frames for post in self.workers.values())
-        return min(seconds(self.settings.watch.interval), LISTING_SECONDS) if polling else LISTING_SECONDS
+        return min(seconds(self.settings.watch.interval), TICK_SECONDS) if self._polling() else TICK_SECONDS
 
     def _catch_signals(self) -> None:
         def stop(*_: object) -> None:
@@ -100,6 +105,9 @@ class Supervisor:
     def _tick(self, elapsed: float) -> None:
         for post in self._posts():
             post.check(elapsed)
+        if monotonic() < self.listing_due and not self._polling() and all(map(Survey.looks_the_same, self.surveys)):
+            return
+        self.listing_due = monotonic() + LISTING_SECONDS
         for survey in self.surveys:
             survey.refresh(str(self.settings.watch.session))
         self._match_workers()

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from sentinel.shared.agents.model import Screen
-from sentinel.shared.host import panes
+from sentinel.shared.host import panes, processes
 from sentinel.shared.host.discovery import Agent, find_agent
-from sentinel.shared.host.panes import Listed
+from sentinel.shared.host.panes import Listed, Pane
 from sentinel.shared.host.tmux import NoServerError, TmuxError
 from sentinel.shared.protocol.status import Server
 
@@ -23,9 +23,22 @@ class Survey:
         self.server = Server(socket=socket, state="up")
         self.agents: dict[Agent, Listed] = {}
         self._listed_at = self._listed_before = 0
+        self._panes: list[Pane] = []
+        self._server_children: list[int] = []
+
+    def looks_the_same(self) -> bool:
+        """Whether the processes alone show that no agent has come or gone. That costs far less than asking tmux."""
+        if not self._panes or processes.children(self._panes[0].server_pid) != self._server_children:
+            return False
+        occupied = {agent.pane for agent in self.agents}
+        return all(agent.process.in_foreground() for agent in self.agents) and not any(
+            find_agent(pane) for pane in self._panes if pane not in occupied
+        )
 
     def refresh(self, only_session: str) -> None:
         socket, now = self.server.socket, int(time.time())
+        server_children = processes.children(self._panes[0].server_pid) if self._panes else []
+        self._panes = []
         try:
             listing = panes.list_panes(socket, only_session)
         except NoServerError as error:
@@ -38,6 +51,7 @@ class Survey:
         else:
             self._note(Server(socket=socket, state="up"))
             self._listed_before, self._listed_at = self._listed_at, now
+            self._panes, self._server_children = [listed.pane for listed in listing], server_children
             known = {agent.pane: agent for agent in self.agents if agent.process.in_foreground()}
             found = ((known.get(listed.pane) or find_agent(listed.pane), listed) for listed in listing)
             self.agents = {agent: listed for agent, listed in found if agent}

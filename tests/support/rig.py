@@ -42,9 +42,27 @@ def family(pid):
     return []
 
 
-class FakeAgent:
+class Watched:
+    """A pane's entry in the status."""
+
+    def __init__(self, rig, pane):
+        self.rig, self.pane = rig, pane
+
+    def entry(self):
+        return self.rig.entry(self.pane)
+
+    def wait_for(self, **expected):
+        """Waits until its entry in the status has these values."""
+        return until(lambda: (entry := self.entry()) and expected.items() <= entry.items() and entry, show=self.entry)
+
+    def wait_for_note(self, words):
+        return until(lambda: words in (self.entry().get("note") or ""), show=self.entry)
+
+
+class FakeAgent(Watched):
     def __init__(self, rig, name, session):
-        self.rig, self.session, self.pane = rig, session, None
+        super().__init__(rig, pane=None)
+        self.session = session
         self.prefix = rig.root / session
         self.argv = [sys.executable, str(rig.root / name), str(self.prefix)]
         self.argv += ["--permission-mode", "default"] * (name == "claude")
@@ -69,16 +87,6 @@ class FakeAgent:
 
     def presses(self):
         return self.events("approved", "refused", "stray")
-
-    def entry(self):
-        return self.rig.entry(self.pane)
-
-    def wait_for(self, **expected):
-        """Waits until its entry in the status has these values."""
-        return until(lambda: (entry := self.entry()) and expected.items() <= entry.items() and entry, show=self.entry)
-
-    def wait_for_note(self, words):
-        return until(lambda: words in (self.entry().get("note") or ""), show=self.entry)
 
 
 class Rig:

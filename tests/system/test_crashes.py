@@ -19,6 +19,7 @@ def signal_child(rig, number, pid_of):
 
     child = until(living_child)
     child.send_signal(number)
+    until(lambda: number != signal.SIGKILL or not alive(child.pid))
     return child.pid
 
 
