@@ -11,7 +11,7 @@ from sentinel.shared.agents.files import AgentFiles
 from sentinel.shared.agents.model import Assessment, Candidate, Context, Dialog, Hold
 from sentinel.shared.agents.wrapping import MOST_READINGS, likeliest, readings
 from sentinel.shared.policy.judge import judge
-from sentinel.shared.policy.model import Call, Judgement, Rules, Tool, Verdict
+from sentinel.shared.policy.model import Call, Judgement, Place, Rules, Tool, Verdict
 from sentinel.shared.policy.place import locate
 
 _WHY = {
@@ -48,16 +48,15 @@ def assess(
         # Either sign can be out of date, so the more cautious one counts.
         context = replace(context, mode=recorded.mode)
     candidates = recorded.candidates or _from_screen(dialog, context)
-    judgement = _strictest(candidates, context, rules)
+    judgement, call, place = strictest(candidates, context, rules)
     command = _certain(candidates)
     hold = None if judgement.verdict is Verdict.DENY else _hold(dialog, candidates, context, files)
     if hold:
         judgement = replace(judgement, verdict=Verdict.ASK, rule=hold.value)
-        return Assessment(judgement=judgement, command=command, reason=f"{_OUTCOME[Verdict.ASK]}: {_WHY[hold]}")
-    reason = f"{_OUTCOME[judgement.verdict]}: {judgement.category} ({judgement.rule})"
-    if len(candidates) > 1 and command is None:
+    reason = f"{_OUTCOME[judgement.verdict]}: {_WHY[hold] if hold else f'{judgement.category} ({judgement.rule})'}"
+    if not hold and len(candidates) > 1 and command is None:
         reason += f", the strictest of {len(candidates)} ways to read it"
-    return Assessment(judgement=judgement, command=command, reason=reason)
+    return Assessment(judgement=judgement, command=command, reason=reason, call=call, place=place)
 
 
 def _hold(dialog: Dialog, candidates: list[Candidate], context: Context, files: AgentFiles) -> Hold | None:
@@ -70,14 +69,15 @@ def _hold(dialog: Dialog, candidates: list[Candidate], context: Context, files: 
     )
 
 
-def _strictest(candidates: list[Candidate], context: Context, rules: Rules) -> Judgement:
+def strictest(candidates: list[Candidate], context: Context, rules: Rules) -> tuple[Judgement, Call, Place]:
     places = {
         (cwd, start): locate(cwd or context.cwd, started_in=start or context.cwd, cwd_confirmed=cwd is not None)
         for cwd, start in {(candidate.cwd, candidate.started_in) for candidate in candidates}
     }
-    judgements = [judge(call, places[each.cwd, each.started_in], rules) for each in candidates for call in each.calls]
-    strictest = max(judgements, key=lambda judgement: judgement.verdict.strictness)
-    return replace(strictest, heavy=any(judgement.heavy for judgement in judgements))
+    placed = [(call, places[each.cwd, each.started_in]) for each in candidates for call in each.calls]
+    judged = [(judge(call, place, rules), call, place) for call, place in placed]
+    judgement, call, place = max(judged, key=lambda each: each[0].verdict.strictness)
+    return replace(judgement, heavy=any(each[0].heavy for each in judged)), call, place
 
 
 def _certain(candidates: list[Candidate]) -> str | None:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from sentinel.shared.policy.model import Call, Judgement, Tool
+from sentinel.shared.policy.model import Call, Judgement, Place, Tool
 
 
 class State(StrEnum):
@@ -172,3 +172,6 @@ class Assessment(Struct, frozen=True, kw_only=True):
     """The exact call, if it is certain."""
     reason: str
     """One line for a person: why it is approved, or why not."""
+    call: Call | None = None
+    place: Place | None = None
+    """The call that decided, and where it was judged, so that it can be judged again under other settings."""

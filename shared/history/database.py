@@ -13,7 +13,7 @@ MIGRATIONS = (
     CREATE TABLE requests (
         id TEXT PRIMARY KEY,
         agent_key TEXT NOT NULL,
-        dialog TEXT NOT NULL,
+        identity TEXT NOT NULL,
         opened_at REAL NOT NULL,
         stage TEXT NOT NULL,
         outcome TEXT,
@@ -28,7 +28,13 @@ MIGRATIONS = (
         category TEXT NOT NULL,
         rule TEXT NOT NULL,
         reason TEXT NOT NULL,
-        heavy INTEGER NOT NULL
+        heavy INTEGER NOT NULL,
+        route TEXT NOT NULL,
+        exact INTEGER NOT NULL,
+        paths TEXT NOT NULL,  -- JSON
+        cwd TEXT,
+        project TEXT,
+        answer TEXT
     );
     CREATE INDEX open_requests ON requests (agent_key) WHERE stage != 'closed';
 

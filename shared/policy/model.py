@@ -90,6 +90,8 @@ class Rules(Struct, frozen=True, kw_only=True):
     permissions: dict[Category, Verdict] = {}
     danger_patterns: tuple[str, ...] = ()
     """RE2 expressions. A command that matches one is `dangerous`."""
+    refuse_after: float | None = None
+    """Seconds after which a call that still waits for the person is refused, so that the agent goes on."""
 
 
 class Judgement(Struct, frozen=True, kw_only=True):

@@ -32,38 +32,58 @@ class Outcome(StrEnum):
     """The key was sent, but the dialog was not seen to go."""
     WOULD_APPROVE = "would_approve"
     """Routine, in a dry run."""
+    ABSTAINED = "abstained"
+    """A hook saw it, and left it to the agent's own rules."""
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class Route(StrEnum):
+    SCREEN = "screen"
+    HOOK = "hook"
+
+
+class Answer(StrEnum):
+    """What the person said."""
+
+    YES = "yes"
+    NO = "no"
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """What is on record about a call."""
+
     id: str
-    dialog: str
-    """The dialog's identity, a hash, by which a worker's successor knows it again."""
-    stage: Stage
-    outcome: Outcome | None = None
+    route: Route = Route.SCREEN
     tool: Tool
     command: str
     """With secrets masked."""
+    exact: bool = False
+    """Whether `command` is certain and whole."""
+    paths: tuple[str, ...] = ()
+    """The files of a read, an edit or a delete."""
+    cwd: str | None = None
+    """None unless it was confirmed."""
+    project: str | None = None
     verdict: Verdict
     category: Category
     rule: str
     reason: str
     heavy: bool = False
+    answer: Answer | None = None
 
 
-class Decision(Struct, frozen=True, kw_only=True):
+class Request(Entry, frozen=True, kw_only=True):
+    identity: str
+    """A hash of the dialog, or of the hook's call, by which it is known again."""
+    stage: Stage
+    outcome: Outcome | None = None
+
+
+class Decision(Entry, frozen=True, kw_only=True):
     """A request that has its outcome: a line of the log, and a `decision.*` event."""
 
     seq: int
     ts: float
-    id: str
     pane_id: str
     session: str
     agent: str
-    tool: Tool
-    command: str
-    verdict: Verdict
-    category: Category
-    rule: str
-    reason: str
-    heavy: bool
     outcome: Outcome

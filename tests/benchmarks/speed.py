@@ -101,7 +101,7 @@ def main():
         ours = measure(rig, rig.status()["pid"], tmux_alone, options.seconds)
         print(f"{f'{options.panes} panes':24}{'polling':>8}{'Sentinel':>10}{'ratio':>8}")
         for name, figure in ours.items():
-            print(f"{name:24}{theirs[name]:8.1f}{figure:10.2f}{theirs[name] / figure:8.1f}")
+            print(f"{name:24}{theirs[name]:8.1f}{figure:10.2f}{theirs[name] / figure:8.2f}")
         rig.stop()
         fill_history(rig, options.history)
         print(f"\nWith {options.history:,} decisions on record")

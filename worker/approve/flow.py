@@ -120,7 +120,7 @@ def _looked(flow: Flow, event: Looked, terms: Terms) -> Step:
     flow = _observe(flow, event)
     flow, actions = _follow_up(flow, event, terms)
     request = flow.request
-    if event.sight.assessment and (not request or (request.dialog == flow.dialog and _undecided(request))):
+    if event.sight.assessment and (not request or (request.identity == flow.dialog and _undecided(request))):
         flow, more = _decide(flow, event, terms)
         actions += more
     return flow, actions
@@ -154,7 +154,7 @@ def _follow_up(flow: Flow, event: Looked, terms: Terms) -> Step:
     # An unreadable or covered screen proves nothing, and after a resize the same dialog may be cut differently.
     resized = pressed and flow.dialog and flow.pressed_size not in (None, sight.size)
     hidden = sight.reading.state is State.UNKNOWN or (sight.reading.dialog and sight.reading.dialog.obscured)
-    if flow.dialog != request.dialog and not hidden and not resized:
+    if flow.dialog != request.identity and not hidden and not resized:
         return _close(flow, Outcome.APPROVED if pressed else Outcome.ABANDONED)
     if pressed:
         waited = now - flow.stage_since
@@ -162,9 +162,9 @@ def _follow_up(flow: Flow, event: Looked, terms: Terms) -> Step:
             reason = "the key was sent, but the dialog did not go; it is never sent twice"
             return _move(replace(flow, request=replace(request, reason=reason)), Stage.LEFT, now, Outcome.UNCONFIRMED)
         return replace(flow, due=now + min(max(waited, 0.1), RETRY)), []
-    if request.outcome is None and flow.dialog != request.dialog:
+    if request.outcome is None and flow.dialog != request.identity:
         return _hold(flow, sight.reading.note or "the screen cannot be read", now)
-    if flow.dialog == request.dialog and _outdated(request, sight, terms):
+    if flow.dialog == request.identity and _outdated(request, sight, terms):
         return _close(flow, Outcome.ABANDONED)
     return flow, []
 
@@ -211,7 +211,7 @@ def _request(flow: Flow, event: Looked) -> Request:
     judgement = assessment.judgement
     return Request(
         id=flow.request.id if flow.request else event.spare_id,
-        dialog=flow.dialog,
+        identity=flow.dialog,
         stage=flow.request.stage if flow.request else Stage.HELD,
         tool=dialog.tool,
         command=mask(assessment.command or dialog.shown)[:RECORDED_LENGTH],

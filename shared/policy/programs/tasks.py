@@ -39,7 +39,9 @@ _HEAVY = _BUILDS | _set("""
     release install reinstall
 """)
 _LIGHT = _set("watch dev serve server start preview lint format fmt clean")
+_CHORES = _set("help list info version print show run logs status")
 _USUAL_TASKS = _set("test watch build coverage fmt size type init help")
+_BUILDERS = _set("make gmake ninja")
 _JOINS = _set("and then")
 
 
@@ -68,10 +70,14 @@ def report_risks(call: Invocation, name: str) -> None:
             call.report(category, rule=f"task.{category}")
 
 
-def run_task(call: Invocation, name: str, *, is_test_file: bool = False) -> None:
-    """A test file's name tells what it tests, as in `test_delete.py`, and not what it does."""
+def run_task(call: Invocation, name: str, *, is_test_file: bool = False, builds: bool = False) -> None:
+    """A test file's name tells what it tests, as in `test_delete.py`, and not what it does.
+
+    `builds` is for a runner whose tasks are builds unless their names say otherwise.
+    """
     words = set(words_of(name))
-    heavy = bool(words & _HEAVY) and not words & _LIGHT and not any(word.startswith("--watch") for word in call.words)
+    watches = any(word.startswith("--watch") for word in call.words)
+    heavy = bool(words & _HEAVY or (builds and not words & _CHORES)) and not words & _LIGHT and not watches
     call.report(Category.BUILD if is_known(name) else Category.UNKNOWN, "task", heavy=heavy)
     if not is_test_file:
         report_risks(call, name)
@@ -97,7 +103,7 @@ def run_task_or_setting(call: Invocation, argument: str) -> None:
         if " " in value and find_program(value.partition(" ")[0]):
             call.run(value.split())
     else:
-        run_task(call, argument)
+        run_task(call, argument, builds=call.name in _BUILDERS)
         # Bazel's //package:target is no path.
         if "/" in argument and not argument.startswith("//"):
             call.touch(Access.WORK, argument)

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from sentinel.shared.history import decisions
 from sentinel.shared.protocol.requests import Decision, Outcome, Request, Stage
@@ -33,7 +33,7 @@ class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         rows = database.execute("SELECT * FROM requests WHERE stage != 'closed' ORDER BY opened_at")
-        self.open = {row["agent_key"]: msgspec.convert(dict(row), Request, strict=False) for row in rows}
+        self.open = {row["agent_key"]: decisions.from_row(row, Request) for row in rows}
         """Each agent's open request, oldest first. That is the order of the queue."""
         self._tallies: defaultdict[str, dict[Outcome, Tally]] = defaultdict(dict)
         for key, outcome, *tally in database.execute("SELECT * FROM tallies"):
@@ -56,7 +56,11 @@ class Ledger:
         with self._database:
             if not self._stored(request.id):
                 origin = {"agent_key": agent.key, "pane_id": agent.pane.id, "session": member.session}
-                row = asdict(request) | origin | {"agent": agent.name, "opened_at": time.time(), "outcome": None}
+                row = (
+                    decisions.to_row(request)
+                    | origin
+                    | {"agent": agent.name, "opened_at": time.time(), "outcome": None}
+                )
                 self._database.execute(_INSERT, row)
             return self._update(agent.key, request)
 
@@ -89,7 +93,7 @@ class Ledger:
         assert stored
         if stored["outcome"]:
             request = replace(request, outcome=Outcome(stored["outcome"]))
-        self._database.execute(_UPDATE, asdict(request))
+        self._database.execute(_UPDATE, decisions.to_row(request))
         if request.stage is not Stage.CLOSED:
             self.open[agent_key] = request
         elif agent_key in self.open and self.open[agent_key].id == request.id:
@@ -104,4 +108,4 @@ class Ledger:
                 self.tally(key, request.outcome).count + 1, now, request.command
             )
         query = f"SELECT {decisions.COLUMNS} FROM requests WHERE id = ?"
-        return decisions.from_row(self._database.execute(query, [request.id]).fetchone())
+        return decisions.from_row(self._database.execute(query, [request.id]).fetchone(), Decision)
