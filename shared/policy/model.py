@@ -84,14 +84,67 @@ class Place(Struct, frozen=True, kw_only=True):
     temp: tuple[str, ...]
 
 
+class Use(StrEnum):
+    """What a call does to a path."""
+
+    READ = "read"
+    WRITE = "write"
+    DELETE = "delete"
+
+
+RULE_KINDS = ("command", "exact", "pattern", "path", "host", "mcp")
+
+
+class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One of the person's allow, ask or deny rules. Exactly one of the `RULE_KINDS` is set."""
+
+    command: str = ""
+    """The first words of a command."""
+    exact: str = ""
+    """All the words of a command."""
+    pattern: str = ""
+    path: str = ""
+    host: str = ""
+    mcp: str = ""
+    access: Use | None = None
+    """Narrows a path rule."""
+
+    @property
+    def kind(self) -> str:
+        return next(kind for kind in RULE_KINDS if getattr(self, kind))
+
+    @property
+    def text(self) -> str:
+        return str(getattr(self, self.kind))
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text}" + (f" ({self.access})" if self.access else "")
+
+
+class Leeway(StrEnum):
+    """The safer part of a category, which can be approved without the rest."""
+
+    UNKNOWN_PROGRAMS = "unknown_programs"
+    PROJECT_DELETES = "project_deletes"
+    BRANCH_PUSHES = "branch_pushes"
+
+
 class Rules(Struct, frozen=True, kw_only=True):
     """What the person changed about the default policy."""
 
     permissions: dict[Category, Verdict] = {}
     danger_patterns: tuple[str, ...] = ()
     """RE2 expressions. A command that matches one is `dangerous`."""
+    allow: tuple[Rule, ...] = ()
+    ask: tuple[Rule, ...] = ()
+    deny: tuple[Rule, ...] = ()
+    also_approve: tuple[Leeway, ...] = ()
+    fault: str = ""
+    """Why some settings could not be read. They may hold denials, so every call then asks, or is refused by default."""
     refuse_after: float | None = None
     """Seconds after which a call that still waits for the person is refused, so that the agent goes on."""
+    inbox_wait: float = 600
+    """Seconds that a call waits in Sentinel's own queue, where the agent can show no dialog."""
 
 
 class Judgement(Struct, frozen=True, kw_only=True):

@@ -1,1 +1,1 @@
-"""The settings file: its keys, their defaults, and how it is read."""
+"""The settings: their keys and defaults, how their files are read, and how scopes combine."""
