@@ -1,9 +1,15 @@
 """What has been found out about one call so far."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from sentinel.shared.policy.model import Category, Place
 from sentinel.shared.shell.syntax import Unparseable
+
+if TYPE_CHECKING:
+    from sentinel.shared.policy.paths.access import Access, Position
 
 _MAX_STEPS = 5000
 
@@ -27,6 +33,8 @@ class Inquiry:
         self.written: dict[str, str] = {}
         """The text of each file that the call itself writes, in case it goes on to run it."""
         self.makes_links = False
+        self.path_listener: Callable[[Access, str, Position], None] | None = None
+        """Told of each path before it is judged."""
         self._steps = 0
 
     def report(self, category: Category, rule: str, evidence: str, *, heavy: bool = False) -> None:

@@ -1,16 +1,28 @@
 """Gives a call its verdict."""
 
-from functools import lru_cache, partial
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
-import re2
 from msgspec.structs import replace
 
 from sentinel.shared.policy.inquiry import Finding, Inquiry
 from sentinel.shared.policy.masking import mask
-from sentinel.shared.policy.model import DEFAULT_VERDICTS, Call, Category, Judgement, Place, Rules, Tool, Verdict
+from sentinel.shared.policy.model import (
+    DEFAULT_VERDICTS,
+    PRECEDENCE,
+    Call,
+    Category,
+    Judgement,
+    Place,
+    Rules,
+    Tool,
+    Verdict,
+)
 from sentinel.shared.policy.paths.access import Position
 from sentinel.shared.policy.programs.table import programs
+from sentinel.shared.policy.rules import ruling
+from sentinel.shared.policy.rules.matching import compiled
+from sentinel.shared.policy.rules.trail import Trail
 from sentinel.shared.policy.script.scope import Input, Scope
 from sentinel.shared.policy.script.walker import Walker
 from sentinel.shared.policy.tools import examine_tool
@@ -20,33 +32,30 @@ from sentinel.shared.shell.parser import parse
 _NEVER_ALLOWED = (Category.GUARD, Category.OPAQUE)
 _MAX_EVIDENCE = 4000
 
-# Among parts with the same verdict, the one that says most about the call comes first.
-_PRECEDENCE = (
-    *(Category.DANGEROUS, Category.FORCE_PUSH, Category.RESET, Category.GUARD, Category.SECRETS, Category.DEPLOY),
-    *(Category.PUSH, Category.DELETE, Category.SYSTEM, Category.INSTALL, Category.DOWNLOAD, Category.OPAQUE),
-    *(Category.OUTSIDE, Category.UNKNOWN, Category.NETWORK),
-    *(Category.BUILD, Category.COMMIT, Category.GIT, Category.EDIT, Category.READ),
-)
-
 
 def judge(call: Call, place: Place, rules: Rules) -> Judgement:
     """The judgement of the call's strictest part. Never raises."""
     parts = findings(call, place, rules)
-    deciding = min(parts, key=lambda part: (-part.verdict.strictness, _PRECEDENCE.index(part.category)))
+    deciding = min(parts, key=lambda part: (-part.verdict.strictness, PRECEDENCE.index(part.category)))
     return replace(deciding, heavy=any(part.heavy for part in parts))
 
 
 def findings(call: Call, place: Place, rules: Rules) -> list[Judgement]:
     """A judgement for each part of the call, in the order met; at least one. Never raises."""
-    inquiry = Inquiry(place)
-    # Separately, so that a crash in one does not lose a refusal by the other.
-    for examine in (partial(_match_danger_patterns, rules.danger_patterns), _examine):
-        try:
-            examine(call, inquiry)
-        except Exception as error:
-            inquiry.report(Category.OPAQUE, "policy.crashed", type(error).__name__)
-    found = dict.fromkeys(inquiry.findings) or [Finding(Category.READ, "shell.no_program", call.text)]
-    return [_judgement(finding, rules) for finding in found]
+    if rules.allow or rules.ask or rules.deny or rules.also_approve:
+        parts = _with_rules(call, place, rules)
+    else:
+        inquiry = Inquiry(place)
+        _inquire(call, inquiry, rules, partial(_examine, inquiry))
+        parts = [_judgement(rules, finding) for finding in dict.fromkeys(inquiry.findings)]
+    return _despite_fault(parts, rules.fault) if rules.fault else parts
+
+
+def trace(call: Call, place: Place, rules: Rules) -> Trail:
+    """The call's findings, each with the program or path that it is about. Never raises."""
+    trail = Trail(place)
+    _inquire(call, trail, rules, trail.examine)
+    return trail
 
 
 def warm_up() -> None:
@@ -56,14 +65,47 @@ def warm_up() -> None:
     mask("")
 
 
-def _examine(call: Call, inquiry: Inquiry) -> None:
+def _inquire(call: Call, inquiry: Inquiry, rules: Rules, examine: Callable[[Call], None]) -> None:
+    # Separately, so that a crash in one does not lose a refusal by the other.
+    for step in (partial(_match_danger_patterns, rules.danger_patterns, inquiry), examine):
+        try:
+            step(call)
+        except Exception as error:
+            inquiry.report(Category.OPAQUE, "policy.crashed", type(error).__name__)
+    if not inquiry.findings:
+        inquiry.report(Category.READ, "shell.no_program", call.text)
+
+
+def _with_rules(call: Call, place: Place, rules: Rules) -> list[Judgement]:
+    trail, judged = trace(call, place, rules), partial(_judgement, rules)
+    parts = []
+    for step in (ruling.held, ruling.lifted):
+        try:
+            parts += step(call, trail, rules, judged)
+        except Exception as error:
+            parts += map(judged, [*trail.findings, Finding(Category.OPAQUE, "policy.crashed", type(error).__name__)])
+    return list(dict.fromkeys(parts))
+
+
+def _despite_fault(parts: list[Judgement], fault: str) -> list[Judgement]:
+    """Refusals hold, those of the defaults too, and all else asks."""
+    asks = Judgement(verdict=Verdict.ASK, category=Category.GUARD, rule="settings.unreadable", evidence=fault)
+    floors = ((part, max(Verdict.ASK, DEFAULT_VERDICTS[part.category], key=_strictness)) for part in parts)
+    return [asks, *(replace(part, verdict=max(part.verdict, floor, key=_strictness)) for part, floor in floors)]
+
+
+def _strictness(verdict: Verdict) -> int:
+    return verdict.strictness
+
+
+def _examine(inquiry: Inquiry, call: Call) -> None:
     if call.tool is Tool.SHELL:
         Walker(inquiry).run_script(call.text, Scope(Position.of(inquiry.place)), Input())
     else:
         examine_tool(call, inquiry)
 
 
-def _judgement(finding: Finding, rules: Rules) -> Judgement:
+def _judgement(rules: Rules, finding: Finding) -> Judgement:
     category = finding.category
     verdict = rules.permissions.get(category, DEFAULT_VERDICTS[category])
     if category in _NEVER_ALLOWED and verdict is not Verdict.DENY:
@@ -72,15 +114,8 @@ def _judgement(finding: Finding, rules: Rules) -> Judgement:
     return Judgement(verdict=verdict, category=category, rule=finding.rule, evidence=evidence, heavy=finding.heavy)
 
 
-@lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> Any:
-    options = re2.Options()
-    options.log_errors = False
-    return re2.compile(pattern.encode(), options)
-
-
-def _match_danger_patterns(patterns: tuple[str, ...], call: Call, inquiry: Inquiry) -> None:
+def _match_danger_patterns(patterns: tuple[str, ...], inquiry: Inquiry, call: Call) -> None:
     for pattern in patterns:
         for text in (call.text, *call.paths):
-            if match := _compiled(pattern).search(text.encode(errors="replace")):
+            if match := compiled(pattern).search(text.encode(errors="replace")):
                 inquiry.report(Category.DANGEROUS, "danger_pattern", match.group().decode(errors="replace"))

@@ -51,6 +51,14 @@ DEFAULT_VERDICTS: dict[Category, Verdict] = {
     **dict.fromkeys((Category.FORCE_PUSH, Category.RESET, Category.DANGEROUS), Verdict.DENY),
 }
 
+# Among parts with the same verdict, the one that says most about the call comes first.
+PRECEDENCE = (
+    *(Category.DANGEROUS, Category.FORCE_PUSH, Category.RESET, Category.GUARD, Category.SECRETS, Category.DEPLOY),
+    *(Category.PUSH, Category.DELETE, Category.SYSTEM, Category.INSTALL, Category.DOWNLOAD, Category.OPAQUE),
+    *(Category.OUTSIDE, Category.UNKNOWN, Category.NETWORK),
+    *(Category.BUILD, Category.COMMIT, Category.GIT, Category.EDIT, Category.READ),
+)
+
 
 class Tool(StrEnum):
     """The kinds of call, whatever each agent names them."""

@@ -175,9 +175,10 @@ class Settings(Scope, frozen=True, kw_only=True):
             if name in BUILT_IN_PROFILES or not re.fullmatch(r"\w[\w-]{0,39}", name):
                 raise ValueError(f"profiles: {name!r} must be a new name of up to 40 letters, digits and dashes")
         for scope in self._scopes:
-            for chosen in (scope.profile, scope.temporary and scope.temporary.profile):
-                if chosen is not None:
-                    self.profile_named(chosen)
+            if scope.profile is not None:
+                self.profile_named(scope.profile)
+            if scope.temporary:
+                self.profile_named(scope.temporary.profile)
 
     @property
     def _scopes(self) -> list[Scope]:

@@ -34,8 +34,8 @@ class Access(StrEnum):
     DELETE_TREE = "delete_tree"
 
 
-_DELETES = (Access.DELETE, Access.DELETE_TREE)
-_CHANGES = (Access.WRITE, Access.WRITE_TREE, *_DELETES)
+DELETES = (Access.DELETE, Access.DELETE_TREE)
+CHANGES = (Access.WRITE, Access.WRITE_TREE, *DELETES)
 
 
 class Position(Struct, frozen=True):
@@ -74,19 +74,21 @@ def is_socket(path: str) -> bool:
 
 def check(inquiry: Inquiry, access: Access, path: str, position: Position) -> None:
     """Reports whatever makes this use of `path` more than routine."""
-    if is_stream(path) and access not in _DELETES:
+    if is_stream(path) and access not in DELETES:
         return
     # A variable that holds a listing stands for any one of its lines.
     for line in path.split("\n") if NAME in path else [path]:
         inquiry.spend()
         # Many programs expand a tilde that the shell left alone.
         line = inquiry.place.home + line[1:] if line == "~" or line.startswith("~/") else line
+        if inquiry.path_listener:
+            inquiry.path_listener(access, line, position)
         # Where `..` leads depends on links, and one that this call makes is not there to be followed yet.
         is_unclear = inquiry.makes_links and ".." in line.split("/")[1:]
         for spelling in position.join(ANY if is_unclear else line):
             for category, rule in _objections(access, spelling, inquiry.place):
                 inquiry.report(category, rule, line)
-        if not position.confirmed and not line.startswith("/") and access in _CHANGES:
+        if not position.confirmed and not line.startswith("/") and access in CHANGES:
             inquiry.report(Category.OUTSIDE, "path.unconfirmed_folder", line)
 
 
@@ -103,7 +105,7 @@ def _objections(access: Access, spelling: str, place: Place) -> Iterator[tuple[C
         if any(sensitive.in_secret_store(name) for name in names) and not zones.in_project(real, place):
             yield Category.SECRETS, "secrets.list"
     elif any(sensitive.is_secret(name) for name in names):
-        yield Category.SECRETS, "secrets.write" if access in _CHANGES else "secrets.read"
+        yield Category.SECRETS, "secrets.write" if access in CHANGES else "secrets.read"
 
     if access in (Access.READ, Access.SEARCH):
         if not placed and not sensitive.is_source_code(spelling):
@@ -113,7 +115,7 @@ def _objections(access: Access, spelling: str, place: Place) -> Iterator[tuple[C
         elif access is Access.SEARCH and sensitive.holds_secrets(real, place.home):
             yield Category.SECRETS, "secrets.read"
     elif access is not Access.LOOK:
-        if any(map(sensitive.is_guarded, names)) or (access in _CHANGES and sensitive.is_linked_setting(real, place)):
+        if any(map(sensitive.is_guarded, names)) or (access in CHANGES and sensitive.is_linked_setting(real, place)):
             yield Category.GUARD, "path.guarded"
         if access is Access.MENTION:
             return

@@ -5,10 +5,13 @@ Its value is a `Program`, or just a category. Lists of options and of roles are 
 """
 
 import re
+import sys
 import tomllib
+from collections.abc import Hashable, Mapping
 from functools import cache
 from importlib.resources import files
 from itertools import product
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -64,54 +67,109 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Entry:
-    """A `Program`, prepared for look-ups."""
+    """A `Program`, prepared for look-ups. Names that are defined alike share one entry."""
 
-    def __init__(self, program: Program, family: str, parent: "Entry | None") -> None:
+    __slots__ = ("attached", "family", "listed", "program", "roles", "single_dash", "subcommands", "triggers")
+
+    def __init__(self, program: Program, family: str, parent: "Entry | None", pool: "_Pool") -> None:
         self.program = program
         self.family = family
-        self.subcommands: dict[str, Entry] = {}
+        self.subcommands: Mapping[str, Entry] = _NO_SUBCOMMANDS
         shared = parent if parent and parent.program.shares_options else None
         self.single_dash: bool = program.single_dash or bool(parent and parent.single_dash)
-        self.attached = frozenset(program.attached.split())
-        self.triggers: dict[str, Category] = {
-            **(shared.triggers if shared else {}),
-            **{word: category for category, words in program.raises.items() for word in words.split()},
-        }
-        flags = program.flags.split()
-        self.roles: dict[str, str] = {
-            **{option: role for option, role in (shared.roles if shared else {}).items() if option not in flags},
-            **{option: role for role, options in program.options.items() for option in options.split()},
-        }
-        variants = " ".join(variant.given for variant in program.when)
-        self.listed: frozenset[str] = frozenset(
-            {*self.roles, *self.triggers, *self.attached, *flags, *program.dry.split(), *variants.split()}
-        ) | (shared.listed if shared else frozenset())
+        self.attached = pool.set_of(_words(program.attached))
+        triggers = {word: category for category, words in program.raises.items() for word in _words(words)}
+        self.triggers: dict[str, Category] = pool.dict_of((shared.triggers if shared else {}) | triggers)
+        flags = _words(program.flags)
+        inherited = {option: role for option, role in (shared.roles if shared else {}).items() if option not in flags}
+        roles = {option: role for role, options in program.options.items() for option in _words(options)}
+        self.roles: dict[str, str] = pool.dict_of(inherited | roles)
+        others = _words(" ".join([program.dry, *(variant.given for variant in program.when)]))
+        self.listed: frozenset[str] = pool.set_of(
+            [*self.roles, *self.triggers, *self.attached, *flags, *others, *(shared.listed if shared else ())]
+        )
+
+
+_NO_SUBCOMMANDS: Mapping[str, Entry] = {}
+_Value = TypeVar("_Value")
+
+
+def _words(text: str) -> list[str]:
+    return [sys.intern(word) for word in text.split()]
+
+
+class _Pool:
+    """Keeps one copy of each set and dict, since most entries have none of their own."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, Any] = {}
+
+    def set_of(self, words: list[str]) -> frozenset[str]:
+        # Made from a set, a frozenset takes no more room than it needs.
+        made = frozenset(set(words))
+        kept: frozenset[str] = self._kept.setdefault(made, made)
+        return kept
+
+    def dict_of(self, made: dict[str, _Value]) -> dict[str, _Value]:
+        # A category equals the role of the same name.
+        key = tuple((name, value, type(value)) for name, value in made.items())
+        kept: dict[str, _Value] = self._kept.setdefault(key, made)
+        return kept
+
+
+class _Node(Struct):
+    """A name in the tables, with the names below it."""
+
+    definition: tuple[Program, str] | None = None
+    """With its family. None for a name that only leads to others."""
+    below: dict[str, "_Node"] = {}
+
+    def shape(self) -> Hashable:
+        return id(self.definition), tuple((name, node.shape()) for name, node in self.below.items())
+
+    def family(self) -> str:
+        return self.definition[1] if self.definition else next(iter(self.below.values())).family()
+
+
+def _read_tables() -> _Node:
+    root = _Node()
+    for file in files("sentinel.shared.policy.programs.tables").iterdir():
+        if file.name.endswith(".toml"):
+            family = file.name.removesuffix(".toml")
+            for key, value in tomllib.loads(file.read_text(encoding="utf-8")).items():
+                definition = msgspec.convert({"does": value} if isinstance(value, str) else value, Program), family
+                for path in product(*(names.split("|") for names in key.split())):
+                    node = root
+                    for name in path:
+                        node = node.below.setdefault(sys.intern(name), _Node())
+                    if node.definition:
+                        raise ValueError(f"{file.name} defines {' '.join(path)} again")
+                    node.definition = definition
+    return root
+
+
+def _entries(nodes: dict[str, _Node], parent: Entry | None, pool: _Pool) -> dict[str, Entry]:
+    by_shape: dict[Hashable, Entry] = {}
+    entries = {}
+    for name, node in nodes.items():
+        if (shape := node.shape()) not in by_shape:
+            program = node.definition[0] if node.definition else Program(does=parent.program.does if parent else None)
+            by_shape[shape] = entry = Entry(program, node.family(), parent, pool)
+            entry.subcommands = _entries(node.below, entry, pool) or _NO_SUBCOMMANDS
+        entries[name] = by_shape[shape]
+    return entries
 
 
 @cache
 def programs() -> dict[str, Entry]:
-    definitions: dict[tuple[str, ...], tuple[Program, str]] = {}
-    for file in files("sentinel.shared.policy.programs.tables").iterdir():
-        if file.name.endswith(".toml"):
-            for key, value in tomllib.loads(file.read_text(encoding="utf-8")).items():
-                program = msgspec.convert({"does": value} if isinstance(value, str) else value, Program)
-                for path in product(*(names.split("|") for names in key.split())):
-                    if path in definitions:
-                        raise ValueError(f"{file.name} defines {' '.join(path)} again")
-                    definitions[path] = program, file.name.removesuffix(".toml")
-    top: dict[str, Entry] = {}
-    for path in sorted(definitions, key=len):
-        program, family = definitions[path]
-        level, parent = top, None
-        for name in path[:-1]:
-            if name not in level:
-                level[name] = Entry(Program(does=parent.program.does if parent else None), family, parent)
-            parent = level[name]
-            level = parent.subcommands
-        level[path[-1]] = Entry(program, family, parent)
-    return top
+    return _entries(_read_tables().below, None, _Pool())
+
+
+def plain_name(name: str) -> str:
+    """`python3.11` is `python`."""
+    versioned = _VERSIONED.fullmatch(name)
+    return (versioned[1] or versioned[2]) if versioned else name
 
 
 def find_program(name: str) -> Entry | None:
-    versioned = _VERSIONED.fullmatch(name)
-    return programs().get((versioned[1] or versioned[2]) if versioned else name)
+    return programs().get(plain_name(name))

@@ -236,12 +236,12 @@ class Walker:
             if rest[0] not in (*BUILTINS, *_JUMPS, *_SAME_SHELL_PREFIXES, *self._functions):
                 break
             words = words[words.index(rest[0], 1) :]
-        outcome = self._invoke(Invocation(self, words[0], words, scope, streams.input, environment))
+        outcome = self.invoke(Invocation(self, words[0], words, scope, streams.input, environment))
         if node.redirects:
             outcome = replace(outcome, failed=outcome.failed if streams.cannot_fail else merged(outcome.failed, scope))
         return streams.deliver(self.inquiry, outcome)
 
-    def _invoke(self, call: Invocation) -> Outcome:
+    def invoke(self, call: Invocation) -> Outcome:
         name, scope = call.name, call.scope
         if name in _JUMPS:
             self._jumps.append(scope)
