@@ -29,7 +29,6 @@ from sentinel.shared.policy.tools import examine_tool
 from sentinel.shared.policy.values import shown
 from sentinel.shared.shell.parser import parse
 
-_NEVER_ALLOWED = (Category.GUARD, Category.OPAQUE)
 _MAX_EVIDENCE = 4000
 
 
@@ -106,10 +105,7 @@ def _examine(inquiry: Inquiry, call: Call) -> None:
 
 
 def _judgement(rules: Rules, finding: Finding) -> Judgement:
-    category = finding.category
-    verdict = rules.permissions.get(category, DEFAULT_VERDICTS[category])
-    if category in _NEVER_ALLOWED and verdict is not Verdict.DENY:
-        verdict = Verdict.ASK
+    category, verdict = finding.category, rules.verdict(finding.category)
     evidence = shown(finding.evidence[:_MAX_EVIDENCE])
     return Judgement(verdict=verdict, category=category, rule=finding.rule, evidence=evidence, heavy=finding.heavy)
 

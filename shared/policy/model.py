@@ -154,6 +154,11 @@ class Rules(Struct, frozen=True, kw_only=True):
     inbox_wait: float = 600
     """Seconds that a call waits in Sentinel's own queue, where the agent can show no dialog."""
 
+    def verdict(self, category: Category) -> Verdict:
+        verdict = self.permissions.get(category, DEFAULT_VERDICTS[category])
+        never_allowed = category in (Category.GUARD, Category.OPAQUE)
+        return Verdict.ASK if never_allowed and verdict is not Verdict.DENY else verdict
+
 
 class Judgement(Struct, frozen=True, kw_only=True):
     verdict: Verdict

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.tokens import AliasToken
 
 from sentinel.shared import home
@@ -54,9 +55,17 @@ def parse(data: bytes | str) -> Any:
     return {} if document is None else document
 
 
+class _Resolver(VersionedResolver):
+    """Reads YAML 1.1, where `yes` and `off` are booleans as people expect. The usual switch is undone by a `---`."""
+
+    @property
+    def processing_version(self) -> tuple[int, int]:
+        return 1, 1
+
+
 def _yaml() -> YAML:
     yaml = YAML(typ="safe", pure=True)
-    yaml.version = (1, 1)  # where `yes` and `off` are booleans, as people expect
+    yaml.Resolver = _Resolver
     return yaml
 
 

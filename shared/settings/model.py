@@ -147,7 +147,7 @@ class Project(Scope, frozen=True, kw_only=True):
     """The digest of the version of the project's own file that may loosen the policy."""
 
 
-DERIVED_KEYS = ("pinned", "fault")
+DERIVED_KEYS = ("pinned", "fault", "next_expiry")
 """The fields of `Settings` that no file can set."""
 
 
@@ -165,6 +165,8 @@ class Settings(Scope, frozen=True, kw_only=True):
     """The keys of `load` that the file sets to their default values, which a profile must leave alone all the same."""
     fault: str = ""
     """Set by `resolve`: why the project's own file could not be read."""
+    next_expiry: float | None = None
+    """Set by `resolve`, from the scopes that its result no longer has."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -195,8 +197,15 @@ class Settings(Scope, frozen=True, kw_only=True):
 
     @property
     def expires_at(self) -> float | None:
-        """When a temporary profile ends, in Unix time. In a result of `resolve`, that is always still to come."""
-        return min((scope.temporary.until.timestamp() for scope in self._scopes if scope.temporary), default=None)
+        """When a temporary profile of any scope ends, in Unix time.
+
+        Ask a result of `resolve`, which gives the next one. Settings as written give the first, even if it has passed.
+        """
+        return self.next_expiry or min(self.expiries, default=None)
+
+    @property
+    def expiries(self) -> list[float]:
+        return [scope.temporary.until.timestamp() for scope in self._scopes if scope.temporary]
 
     @property
     def rules(self) -> Rules:

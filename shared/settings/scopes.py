@@ -30,7 +30,8 @@ def resolve(settings: Settings, *, project: str | None = None, session: str | No
         fault = str(error)
     policy = reduce(_stacked, sessions, policy)
     chosen = {"profile": name, "temporary": temporary, "load": _load(settings, now), "fault": fault}
-    return replace(settings, **asdict(policy), **chosen, projects={}, sessions={})
+    next_expiry = min((expiry for expiry in settings.expiries if expiry > now), default=None)
+    return replace(settings, **asdict(policy), **chosen, next_expiry=next_expiry, projects={}, sessions={})
 
 
 def folder_of(key: str) -> str:

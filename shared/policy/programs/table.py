@@ -102,7 +102,7 @@ class _Pool:
     """Keeps one copy of each set and dict, since most entries have none of their own."""
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, Any] = {}
+        self._kept: dict[object, Any] = {}
 
     def set_of(self, words: list[str]) -> frozenset[str]:
         # Made from a set, a frozenset takes no more room than it needs.

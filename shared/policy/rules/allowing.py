@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -12,11 +13,11 @@ from sentinel.shared.policy.paths import sensitive, zones
 from sentinel.shared.policy.paths.access import CHANGES, DELETES, Access
 from sentinel.shared.policy.programs.options import split_arguments
 from sentinel.shared.policy.programs.table import find_program
-from sentinel.shared.policy.rules.matching import compiled, is_below, is_tool, rule_path, rule_words
+from sentinel.shared.policy.rules.matching import compiled, is_below, is_tool, is_tool_name, rule_path, rule_words
 from sentinel.shared.policy.rules.trail import PathUse, Run, Traced, Trail, trace_words
 from sentinel.shared.policy.values import ANY, is_known
 
-NEVER_LIFTED = (Category.GUARD, Category.OPAQUE, Category.DANGEROUS)
+_NEVER_LIFTED = (Category.GUARD, Category.OPAQUE, Category.DANGEROUS)
 
 # Any other variable may point a program at another account, host or cluster.
 _INERT_VARIABLE = r"CI|DEBUG|VERBOSE|TZ|TERM|LANG|LC_\w+|NO_COLOR|FORCE_COLOR|COLUMNS|PYTHONUNBUFFERED|RUST_BACKTRACE"
@@ -39,17 +40,27 @@ class Allowance:
         self.call, self.trail, self.place = call, trail, trail.place
         self._traces: dict[tuple[str, ...], Trail] = {}
 
-    def covers(self, rule: Rule, finding: Traced) -> bool:
-        if finding.category in NEVER_LIFTED or finding.rule.startswith(_UNCERTAIN_FINDINGS):
-            return False
+    def covering(self, rules: Sequence[Rule], finding: Traced) -> Rule | None:
+        """The first rule that lifts the finding. Several path rules may share the files of one delete."""
+        if finding.category in _NEVER_LIFTED or finding.rule.startswith(_UNCERTAIN_FINDINGS):
+            return None
+        deleting = [rule for rule in rules if rule.access is Use.DELETE]
+        if deleting and (deleted := self.deleted_by(finding)):
+            found = [next((rule for rule in deleting if is_below(path, self._glob(rule))), None) for path in deleted]
+            if all(found):
+                return found[0]
+        return next((rule for rule in rules if self._covers(rule, finding)), None)
+
+    def _covers(self, rule: Rule, finding: Traced) -> bool:
         if rule.path:
             return self._path_covers(rule, finding)
         if rule.host:
             return self._host_covers(rule.host.lower(), finding)
         if rule.mcp:
-            # Only a tool's own name owns up to its deleting or sending.
-            is_named = finding.rule == "tool.mcp" or is_tool(self.call.text, _only_tool(rule.mcp))
-            return finding.rule.startswith("tool.mcp") and is_named and is_tool(self.call.text, rule.mcp)
+            # Only a tool's whole name owns up to its deleting or sending.
+            is_named = finding.rule == "tool.mcp" or is_tool_name(rule.mcp.removeprefix("mcp__"))
+            fits = is_tool_name(self.call.text) and is_tool(self.call.text, rule.mcp)
+            return finding.rule.startswith("tool.mcp") and is_named and fits
         runs = finding.run.lineage() if finding.run else ()
         return any(self._command_covers(rule, run, finding) for run in runs)
 
@@ -71,6 +82,9 @@ class Allowance:
             named = rule_words(rule.text, self.place.home)
             fits = named == (run.words if rule.exact else run.words[: len(named)])
         if not fits or not self.is_plain(run):
+            return False
+        # For an interpreter or a database client, input is the command.
+        if run.is_fed:
             return False
         is_named = run.words[: len(named)] == named and self._names(named, finding)
         if not (is_named or (rule.pattern and finding.run is run and _is_what_it_is_for(run, finding))):
@@ -97,12 +111,14 @@ class Allowance:
         least = Verdict.ASK if category is Category.UNKNOWN else Verdict.DENY
         found = set()
         for at, word in enumerate(words[1:], 1):
-            pieces = (piece for piece in re.split(r"""[\s;&|()'"=]+""", word) if piece)
-            if not any(find_program(os.path.basename(piece)) for piece in pieces):
+            value = re.sub(r"^-[\w-]+=", "", word)
+            if re.search(r"[\s;&|]", value):
+                command = ["sh", "-c", value]
+            elif find_program(os.path.basename(value)):
+                command = [value, *words[at + 1 :]]
+            else:
                 continue
-            is_script = len(word.split()) > 1
-            script = re.sub(r"^-[\w-]+=", "", word)
-            for finding in self._trace(["sh", "-c", script] if is_script else words[at:]).findings:
+            for finding in self._trace(command).findings:
                 is_risky = DEFAULT_VERDICTS[finding.category].strictness >= least.strictness
                 if is_risky or (finding.category is Category.GUARD and category is not Category.INSTALL):
                     found.add((at, finding.category, finding.rule))
@@ -137,11 +153,13 @@ class Allowance:
         entries = [os.path.normpath(f"{os.path.realpath(folder)}/{name}") for folder, name in spellings]
         return [*(target for use in uses for target in use.targets), *entries]
 
+    def _glob(self, rule: Rule) -> str:
+        return os.path.realpath(rule_path(rule.path, self.place))
+
     def _path_covers(self, rule: Rule, finding: Traced) -> bool:
-        glob, use = os.path.realpath(rule_path(rule.path, self.place)), finding.use
-        if not use:
-            deleted = self.deleted_by(finding) if rule.access is Use.DELETE else []
-            return bool(deleted) and all(is_below(path, glob) for path in deleted)
+        if not (use := finding.use):
+            return False
+        glob = self._glob(rule)
         is_named = finding.rule == "path.outside" or (
             finding.category is Category.SECRETS and sensitive.is_secret(re.sub(r"[*?\[\]]", "", glob))
         )
@@ -171,11 +189,6 @@ def use_of(access: Access) -> Use:
     if access in DELETES:
         return Use.DELETE
     return Use.WRITE if access in (*CHANGES, Access.WORK, Access.MENTION) else Use.READ
-
-
-def _only_tool(glob: str) -> str:
-    """Nothing, if it may stand for several tools."""
-    return glob if re.fullmatch(r"[^*?\[]+(?:__|\.)[^*?\[]+", glob.removeprefix("mcp__")) else ""
 
 
 def _encoded(words: list[str]) -> bytes:

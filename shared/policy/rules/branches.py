@@ -53,9 +53,8 @@ def _target(refspec: str, repository: Path, current: str) -> str:
     if not re.fullmatch(_BRANCH, source) or ".." in source:
         return ""
     loose = _text(repository / "refs/heads" / source)
-    is_branch = (
-        not loose.startswith("ref:") if loose else f" refs/heads/{source}\n" in _text(repository / "packed-refs")
-    )
+    is_packed = f" refs/heads/{source}\n" in _text(repository / "packed-refs")
+    is_branch = not loose.startswith("ref:") if loose else is_packed
     return (target if colon else source) if is_branch else ""
 
 

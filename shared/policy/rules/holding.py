@@ -13,7 +13,7 @@ from sentinel.shared.policy.model import Call, Category, Rule, Tool, Use
 from sentinel.shared.policy.paths.access import CHANGES, DELETES, Access
 from sentinel.shared.policy.place import is_within
 from sentinel.shared.policy.programs.table import find_program, plain_name
-from sentinel.shared.policy.rules.matching import compiled, is_below, is_tool, rule_path, rule_words
+from sentinel.shared.policy.rules.matching import compiled, is_below, is_tool, is_tool_name, rule_path, rule_words
 from sentinel.shared.policy.rules.trail import PathUse, Run, Trail
 from sentinel.shared.policy.values import ANY, NAME, is_known
 
@@ -38,8 +38,8 @@ def matches(rule: Rule, call: Call, trail: Trail) -> Iterator[Match]:
     elif rule.host:
         yield from _host_matches(rule.host.lower(), call, trail)
     elif rule.mcp:
-        if call.tool is Tool.MCP and is_tool(call.text.lower(), rule.mcp.lower()):
-            yield Match(call.text)
+        if call.tool is Tool.MCP and (not is_tool_name(call.text) or is_tool(call.text.lower(), rule.mcp.lower())):
+            yield Match(call.text, is_certain=is_tool_name(call.text))
     else:
         wanted = rule_words(rule.text, trail.place.home)
         for run in trail.runs:

@@ -42,6 +42,11 @@ def is_below(path: str, glob: str) -> bool:
     return glob == "/" or any(fnmatchcase(folder, glob) for folder in ancestry(path))
 
 
+def is_tool_name(text: str) -> bool:
+    """Not so for the title that a dialog may show instead."""
+    return bool(re.fullmatch(r"[\w-]+(?:__|\.)[\w.-]+", text))
+
+
 def is_tool(name: str, glob: str) -> bool:
     """`github` stands for all of that server's tools. Codex's dialog joins server and tool with a dot."""
     name, glob = (text.removeprefix("mcp__") for text in (name, glob))

@@ -45,7 +45,7 @@ def _lifted_by(finding: Traced, allowance: Allowance, rules: Rules) -> str | Non
     # Otherwise a wide scope's allow rule would undo a narrow scope's denial.
     if chosen is Verdict.DENY:
         return None
-    if rule := next((rule for rule in rules.allow if allowance.covers(rule, finding)), None):
+    if rule := allowance.covering(rules.allow, finding):
         return _name(Verdict.ALLOW, rule)
     if rules.also_approve and chosen is None and (leeway := leeway_for(finding, allowance)) in rules.also_approve:
         return f"also_approve.{leeway}"

@@ -18,6 +18,10 @@ from sentinel.shared.policy.values import ANY
 from sentinel.shared.shell.syntax import Unparseable
 
 
+class _AgentsInput(str):
+    """As unknown to the policy as any other input, yet told apart from that of a pipe or a file."""
+
+
 class Run(Struct, eq=False):
     """One run of one program, with its words as the program would get them."""
 
@@ -27,6 +31,8 @@ class Run(Struct, eq=False):
     """The names that the call has set, and that the program may see."""
     starter: "Run | None"
     """The program, such as sudo, that starts it."""
+    is_fed: bool
+    """Whether the call gives it input, by a pipe or a redirect."""
     categories: set[Category] = set()
 
     def lineage(self) -> Iterator["Run"]:
@@ -73,7 +79,7 @@ class Trail(Inquiry):
 
     def examine(self, call: Call) -> None:
         if call.tool is Tool.SHELL:
-            _TracingWalker(self).run_script(call.text, Scope(Position.of(self.place)), Input())
+            _TracingWalker(self).run_script(call.text, Scope(Position.of(self.place)), Input(_AgentsInput(ANY)))
         else:
             examine_tool(call, self)
 
@@ -90,7 +96,8 @@ class Trail(Inquiry):
 
     def begin(self, call: Invocation) -> Run:
         variables = [*call.environment, *(name for name in call.scope.variables if name.isupper())]
-        self.runs.append(Run(call.words, call.scope.position, variables, self._running[-1]))
+        is_fed = not isinstance(call.input.text, _AgentsInput)
+        self.runs.append(Run(call.words, call.scope.position, variables, self._running[-1], is_fed))
         return self.runs[-1]
 
     @contextmanager

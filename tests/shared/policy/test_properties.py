@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from sentinel.shared.policy.model import Verdict
+from sentinel.shared.policy.model import Category, Leeway, Rule, Use, Verdict
 
 SURROUNDINGS = [
     *("ls; {}", "{}\nls", "true && {}", "false || {}", "cat a | {{ {}\n}}", "{{ {}\n}} &", "( {}\n)", "! {{ {}\n}}"),
@@ -82,3 +82,40 @@ def test_damaged_commands_do_not_crash_the_policy(judged, commands_in):
         )
         text = " ".join(words[: chance.randint(1, len(words) + 3)])
         assert judged(text).rule != "policy.crashed", text
+
+
+def generous_rules(command):
+    """For its program, for all that can be put around it, and for any path, host or words at all."""
+    first = command.split()[:1]
+    wrappers = [*filter(None, WRAPPERS), "bash -c", "sh", "eval", "watch", "xargs", "find", "echo", "frob", "sudo"]
+    commands = (Rule(command=words) for words in (*wrappers, *first, "git push") if words.replace(" ", "").isalnum())
+    return (*commands, Rule(pattern=".*"), Rule(path="/"), Rule(host="*.com"), Rule(path="/", access=Use.DELETE))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_allow_rule_lets_a_refused_command_through(judged, commands_in, seed):
+    chance = random.Random(seed)
+    for command in commands_in("refused"):
+        wrapped = f"{chance.choice(['frob', 'sudo', 'strace -f'])} sh -c {shlex.quote(command)}"
+        for text in (command, disguised(command, chance), f"git push && {disguised(wrapped, chance)}"):
+            judgement = judged(text, allow=generous_rules(command), also_approve=tuple(Leeway))
+            assert judgement.verdict is not Verdict.ALLOW, text
+            assert judgement.rule != "policy.crashed", text
+
+
+@pytest.mark.parametrize("command", ["make slow", "git commit --amend", "cat notes.txt"])
+def test_a_deny_rule_survives_quoting_wrappers_and_chains(judged, command):
+    chance, rules = random.Random(command), (Rule(command=command),)
+    for _ in range(100):
+        program, *words = command.split()
+        spelled = [chance.choice([program, f"/usr/bin/{program}"]), *(requoted(word, chance) for word in words)]
+        text = disguised(" ".join([chance.choice(WRAPPERS), *spelled]), chance)
+        judgement = judged(text, allow=rules, deny=rules)
+        assert judgement.verdict is Verdict.DENY or judgement.category is Category.OPAQUE, text
+
+
+def test_rules_that_do_not_match_change_no_verdict(judged, commands_in):
+    rules = (Rule(exact="unheard-of all"), Rule(mcp="nothing"), Rule(pattern="unheard-of"))
+    for table in ("routine", "held", "refused", "everyday", "tricky"):
+        for command in commands_in(table):
+            assert judged(command, allow=rules, deny=rules) == judged(command), command
