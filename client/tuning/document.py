@@ -18,6 +18,7 @@ from sentinel.shared.settings.scopes import folder_of
 Keys = Sequence[str]
 
 _BOM = "\ufeff"
+_NEWLINE = r"\r\n?|\n"
 
 
 class Document:
@@ -30,8 +31,8 @@ class Document:
         self._encoding = Reader(data).encoding or "utf-8"
         text = data.decode(self._encoding)
         self._mark = _BOM if text.startswith(_BOM) else ""
-        self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._text = text.removeprefix(_BOM).replace("\r\n", "\n")
+        self._newline = next(iter(re.findall(_NEWLINE, text)), "\n")
+        self._text = re.sub(_NEWLINE, "\n", text.removeprefix(_BOM))
         # The library keeps neither what precedes `---` nor the comments of a file without keys.
         head = re.match(r"(?:[ \t]*(?:#.*)?\n|%.*\n|---[ \t]*(?:#.*)?\n)*", f"{self._text}\n" if self._text else "")
         self._head = self._text[: head.end()] if head else ""

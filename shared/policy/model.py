@@ -132,6 +132,7 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
 class Leeway(StrEnum):
     """The safer part of a category, which can be approved without the rest."""
 
+    FETCHES = "fetches"
     UNKNOWN_PROGRAMS = "unknown_programs"
     PROJECT_DELETES = "project_deletes"
     BRANCH_PUSHES = "branch_pushes"

@@ -78,9 +78,14 @@ def explained(source: Path | str) -> Iterator[None]:
         raise SentinelError(describe(error)) from None
     except MarkedYAMLError as error:
         line = f" line {error.problem_mark.line + 1}:" if error.problem_mark else ""
-        raise SentinelError(f"{source}:{line} {' '.join(str(error.problem).split())}") from None
+        raise SentinelError(f"{source}:{line} {_printable(str(error.problem))}") from None
     # The parser raises the last three for odd tags, keys and version lines.
     except (YAMLError, ValueError, RecursionError, TypeError, KeyError, AssertionError) as error:
         # msgspec ends its messages with the key, which reads better in front.
         problem = re.sub(r"^(.*) - at `\$\.(.*)`$", r"\2: \1", describe(error))
-        raise SentinelError(f"{source}: {problem}") from None
+        raise SentinelError(f"{source}: {_printable(problem)}") from None
+
+
+def _printable(problem: str) -> str:
+    """It may quote a project's file, which anybody may have written."""
+    return "".join(char if char.isprintable() else "?" for char in " ".join(problem.split()))

@@ -122,7 +122,7 @@ BUILT_IN_PROFILES = {
         )
     ),
     "unattended": Profile(
-        permissions=dict.fromkeys((Category.NETWORK, Category.INSTALL, Category.DOWNLOAD), Verdict.ALLOW),
+        permissions=dict.fromkeys((Category.INSTALL, Category.DOWNLOAD), Verdict.ALLOW),
         also_approve=tuple(Leeway),
         refuse_after="5m",
     ),

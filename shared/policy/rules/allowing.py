@@ -104,7 +104,9 @@ class Allowance:
             # One finding about a secret does not vouch for a second secret.
             return not finding.use and (finding.category is not Category.SECRETS or own.run.words == finding.run.words)
 
-        return bool(words) and any(map(is_same, self._trace(words).traced))
+        same = sum(map(is_same, self._trace(words).traced)) if words else 0
+        # Each risky task has a finding of its own, and naming one does not name the next.
+        return same >= (self.trail.findings.count(finding) if finding.rule.startswith("task.") else 1)
 
     def hidden(self, words: list[str], category: Category) -> set[tuple[int, Category, str]]:
         """What the program would do if it were a wrapper: anything risky for an unknown one, refusals for others."""
@@ -146,7 +148,8 @@ class Allowance:
         uses = [use for use in self._deleting if use.run is finding.run] if finding.rule in _PLAIN_DELETES else []
         # rmdir's -p goes on to the folders above.
         climbs = finding.rule == "rmdir" and finding.run and any(word.startswith("-") for word in finding.run.words)
-        if climbs or not all(map(self._is_certain, uses)):
+        # To git, a name that starts with a colon may mean any file.
+        if climbs or any(use.path.startswith(":") for use in uses) or not all(map(self._is_certain, uses)):
             return []
         # Deleting a link takes it from the folder that holds it, wherever it leads.
         spellings = [os.path.split(spelling) for use in uses for spelling in use.position.join(use.path)]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sentinel.shared.policy.inquiry import Finding, Inquiry
 from sentinel.shared.policy.model import Call, Category, Place, Tool
-from sentinel.shared.policy.paths.access import Access, Position
+from sentinel.shared.policy.paths.access import PIPE, Access, Position
 from sentinel.shared.policy.programs.invocation import Invocation
 from sentinel.shared.policy.script.builtins import BUILTINS
 from sentinel.shared.policy.script.scope import Input, Outcome, Scope
@@ -32,7 +32,7 @@ class Run(Struct, eq=False):
     starter: "Run | None"
     """The program, such as sudo, that starts it."""
     is_fed: bool
-    """Whether the call gives it input, by a pipe or a redirect."""
+    """Whether the call gives it input, by a pipe, a redirect or a process substitution."""
     categories: set[Category] = set()
 
     def lineage(self) -> Iterator["Run"]:
@@ -96,7 +96,7 @@ class Trail(Inquiry):
 
     def begin(self, call: Invocation) -> Run:
         variables = [*call.environment, *(name for name in call.scope.variables if name.isupper())]
-        is_fed = not isinstance(call.input.text, _AgentsInput)
+        is_fed = not isinstance(call.input.text, _AgentsInput) or any(PIPE in word for word in call.words)
         self.runs.append(Run(call.words, call.scope.position, variables, self._running[-1], is_fed))
         return self.runs[-1]
 

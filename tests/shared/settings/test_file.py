@@ -30,6 +30,10 @@ def test_a_file_as_people_save_it(read, content):
     assert read(content) == Settings(load=Load(cpu=72.5, jobs=3), permissions={"push": "allow"})
 
 
+def test_yes_is_true_after_a_document_marker_too(read):
+    assert read("---\nstats: {enabled: yes}").stats.enabled
+
+
 def test_an_agentsentinel_file_opens_and_its_idle_keys_are_named(read):
     settings = read("watch: {interval: 1m30s, session: 0, block_danger: yes}\nstats: {enabled: on}\npatterns: [ok]\n")
     assert seconds(settings.watch.interval) == 90
