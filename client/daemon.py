@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import chdir
 
@@ -9,10 +10,11 @@ import msgspec
 
 from sentinel.shared import home, instance
 from sentinel.shared.errors import SentinelError
-from sentinel.shared.protocol.control import AnyCommand, GetStatus, Reply
+from sentinel.shared.protocol.control import AnyCommand, Authorize, GetStatus, Reply
 from sentinel.shared.protocol.status import Status
 
 TIMEOUT = 3.0
+STALE_SECONDS = 12.0
 MAX_SOCKET_PATH = 100
 NOT_RUNNING = "Sentinel is not running; start it with: sentinel-supervisor start"
 
@@ -21,10 +23,10 @@ class UnreachableError(SentinelError):
     """No aggregator answered."""
 
 
-def ask(command: AnyCommand) -> Reply:
+def ask(command: AnyCommand, timeout: float = TIMEOUT) -> Reply:
     try:
         with socket.socket(socket.AF_UNIX) as link:
-            link.settimeout(TIMEOUT)
+            link.settimeout(timeout)
             _connect(link)
             link.sendall(msgspec.json.encode(command) + b"\n")
             with link.makefile("rb") as replies:
@@ -39,6 +41,12 @@ def ask(command: AnyCommand) -> Reply:
     return reply
 
 
+def ensure_person() -> None:
+    """Fails if this process was started by a watched agent."""
+    if instance.running():
+        ask(Authorize())
+
+
 def status() -> Status | None:
     """None when Sentinel is stopped. While its aggregator is being replaced, the last status that was written."""
     try:
@@ -47,7 +55,10 @@ def status() -> Status | None:
         if not instance.running():
             return None
         try:
-            return msgspec.json.decode((home.state_folder() / home.STATUS_FILE).read_bytes(), type=Status)
+            file = home.state_folder() / home.STATUS_FILE
+            if time.time() - file.stat().st_mtime > STALE_SECONDS:
+                raise error
+            return msgspec.json.decode(file.read_bytes(), type=Status)
         except FileNotFoundError:
             raise error from None
 

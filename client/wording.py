@@ -5,7 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from sentinel.shared.policy.model import Verdict
-from sentinel.shared.protocol.status import LoadStatus, Status, Totals, Watched
+from sentinel.shared.protocol.requests import Decision
+from sentinel.shared.protocol.status import UNWATCHED, LoadStatus, Status, Totals, Watched
+
+ID_LENGTH = 8
 
 
 def inert(text: object) -> str:
@@ -33,8 +36,12 @@ def duration(seconds: float) -> str:
     return f"{max(0, int(seconds))}s"
 
 
+def moment(date: str) -> float:
+    return datetime.fromisoformat(date).timestamp()
+
+
 def since(date: str) -> str:
-    return duration(time.time() - datetime.fromisoformat(date).timestamp())
+    return duration(time.time() - moment(date))
 
 
 def most_urgent_first(watching: Iterable[Watched]) -> list[Watched]:
@@ -44,11 +51,11 @@ def most_urgent_first(watching: Iterable[Watched]) -> list[Watched]:
 
 def state(entry: Watched) -> str:
     """The agent's state, or for a dialog, what became of it."""
-    if entry.state == "approval" and entry.request:
-        if entry.request.queued:
-            return "queued"
-        if entry.request.verdict is Verdict.DENY:
-            return "blocked"
+    if entry.request and entry.request.queued:
+        return "queued"
+    if entry.request and entry.needs_you and entry.state != UNWATCHED:
+        # A call that waits in a hook shows no dialog.
+        return "blocked" if entry.request.verdict is Verdict.DENY else "approval"
     return entry.state
 
 
@@ -73,14 +80,23 @@ def jobs(load: LoadStatus) -> str:
 def conditions(status: Status) -> list[str]:
     """Whatever keeps Sentinel from approving as usual."""
     found = ["Dry run: no key is sent."] if status.config.dry_run else []
+    found += ["Off: nothing is approved or refused until `sentinel on`."] if status.off else []
     found += ["Paused: nothing is approved until `sentinel resume`."] if status.paused else []
     return found + [f"Waiting: {inert(server.error)}." for server in status.servers if server.error]
 
 
+def decision(entry: Decision) -> str:
+    when, who = time.strftime("%F %T", time.localtime(entry.ts)), f"{entry.session} {entry.pane_id}"
+    answer = f"; you said {entry.answer}" if entry.answer else "; refused" if entry.refused else ""
+    return inert(
+        f"{when}  {entry.id[:ID_LENGTH]}  {who:<14} {entry.outcome:<9} {entry.command}  ({entry.rule}{answer})"
+    )
+
+
 def event(topic: str, fields: Mapping[str, object]) -> str:
-    moment = fields["ts"]
-    assert isinstance(moment, float)
+    when = fields["ts"]
+    assert isinstance(when, float)
     who = " ".join(str(fields[key]) for key in ("session", "pane_id") if fields.get(key))
-    what = fields.get("command") or fields.get("state") or fields.get("agent") or ""
+    what = fields.get("command") or fields.get("state") or fields.get("answer") or fields.get("agent") or ""
     why = f"  ({fields['rule']})" if "rule" in fields else ""
-    return inert(f"{time.strftime('%T', time.localtime(moment))}  {topic:<18} {who:<14} {what}{why}".rstrip())
+    return inert(f"{time.strftime('%T', time.localtime(when))}  {topic:<18} {who:<14} {what}{why}".rstrip())

@@ -9,11 +9,18 @@ from pathlib import Path
 CONTROL_SOCKET = "control.sock"
 EVENTS_SOCKET = "events.sock"
 WORKERS_SOCKET = "workers.sock"
+HOOK_SOCKET = "hook.sock"
+OFF_FILE = "off"
 STATUS_FILE = "status.json"
 DATABASE = "history.db"
 INSTANCE_FILE = "supervisor.lock"
 WRITER_LOCK = "aggregator.lock"
 LOG_FILE = "sentinel.log"
+
+
+def hook_socket(address: object) -> str:
+    """Where one agent's worker takes hook calls."""
+    return f"hook-{address}.sock"
 
 
 def state_folder() -> Path:
@@ -30,3 +37,15 @@ def make_state_folder() -> Path:
     folder.mkdir(mode=0o700, exist_ok=True)
     folder.chmod(0o700)
     return folder
+
+
+def is_off() -> bool:
+    """Whether `sentinel off` is in force. It is a file, so that a hook can tell with no daemon."""
+    return (state_folder() / OFF_FILE).exists()
+
+
+def set_off(off: bool) -> None:
+    if off:
+        (make_state_folder() / OFF_FILE).touch(mode=0o600)
+    else:
+        (state_folder() / OFF_FILE).unlink(missing_ok=True)

@@ -32,6 +32,14 @@ def running() -> Instance | None:
     return instance if instance.process.alive() else None
 
 
+def is_current(this: Instance) -> bool:
+    """False once the record has been removed or moved away, after which no command could reach this supervisor."""
+    try:
+        return running() == this
+    except OSError:
+        return False
+
+
 @contextmanager
 def claim(options: Options) -> Iterator[Instance]:
     """Makes this process the supervisor."""

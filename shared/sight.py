@@ -16,7 +16,7 @@ from sentinel.shared.policy.model import Rules
 class Sight(Struct, frozen=True, kw_only=True):
     reading: Reading
     assessment: Assessment | None = None
-    """Set exactly when there is a dialog."""
+    """Set when there is a dialog, unless that is the hook route's."""
     obstacle: str | None = None
     """Why no key can be sent for now, whatever the verdict."""
     stamp: str = ""
@@ -36,16 +36,17 @@ class Eye:
         self._files = AgentFiles(self.description)
 
     def look(self, rules: Rules) -> Sight:
+        assert self.agent.pane
         try:
             capture = panes.capture(self.agent.pane)
         except TmuxError as error:
-            return _blind(str(error))
+            return blind(str(error))
         reading = read(self.description, capture.screen)
         self.mode = Mode.BYPASS if self._bypass else reading.mode or self.mode
         assessment = None
         if reading.dialog:
             if not (context := self._context()):
-                return _blind("the agent is not in the foreground, or its process cannot be read")
+                return blind("the agent is not in the foreground, or its process cannot be read")
             assessment = assess(self.description, reading.dialog, context, rules, self._files)
         return Sight(
             reading=reading,
@@ -68,5 +69,5 @@ class Eye:
         return Context(cwd=cwd, pid=pid, argv=tuple(argv), environ=environ, mode=self.mode)
 
 
-def _blind(why: str) -> Sight:
+def blind(why: str) -> Sight:
     return Sight(reading=Reading(state=State.UNKNOWN, note=why))

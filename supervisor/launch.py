@@ -42,7 +42,9 @@ def supervise(options: instance.Options, settings: Settings) -> None:
         try:
             Supervisor(this, settings).run()
         finally:
-            _clear_traces()
+            # Otherwise the files may be a successor's.
+            if instance.is_current(this):
+                _clear_traces()
             log.info("stopped")
 
 

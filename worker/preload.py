@@ -51,23 +51,25 @@ def preload() -> None:
 def _rehearse(description: Description) -> None:
     this = Process.of(os.getpid())
     assert this
-    agent = Agent(name=description.name, process=this, pane=Pane(server=NOWHERE, server_pid=0, id="%0", pid=0))
+    pane = Pane(server=NOWHERE, server_pid=0, id="%0", pid=0)
+    agent = Agent(name=description.name, process=this, folder=NOWHERE, pane=pane)
     screen = Screen(text=description.sample, width=50, height=20)
     tmux.require()
     ours, theirs = socket.socketpair()
     with ours, theirs:
         supervisor, worker = Link(ours), Worker(Watch(agent, dry_run=False), Link(theirs))
-        worker.take_pipe()
-        worker.heed(uplink.decoder.decode(msgspec.msgpack.encode(Welcome(Rules(), None))))
+        assert worker.screen
+        worker.use_tmux(0)
+        worker.heed(uplink.decoder.decode(msgspec.msgpack.encode(Welcome(Rules(), ()))))
         supervisor.send(Frame(screen))
-        worker.wait(0)
-        worker.pipe = Pipe(os.dup(theirs.fileno()), description.cues)
+        worker.poller.wait(0)
+        worker.screen.pipe = Pipe(os.dup(theirs.fileno()), description.cues)
         ours.send(screen.text.encode())
         reading = read(description, screen)
         if reading.dialog:
             context = Context(cwd=NOWHERE, pid=this.pid, environ={"HOME": os.path.dirname(NOWHERE)})
             sight = Sight(reading=reading, assessment=assess(description, reading.dialog, context, Rules()))
-            guard(agent.pane, sight)
-            worker.step(flow.Looked(0, sight, "0"))
+            guard(pane, sight)
+            worker.screen.step(flow.Looked(0, sight, "0"))
             worker.heed(Permit("0"))
-        worker.pipe.close()
+        worker.screen.pipe.close()

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import msgspec
 import zmq
+from msgspec.structs import replace
 from zmq.backend import Context, Socket
 
 from sentinel.shared import home
 from sentinel.shared.protocol.messages import FromWorker, Seen, ToWorker, Update
+from sentinel.shared.protocol.requests import Stage
 
-REMEMBERED_REQUESTS = 32
+REMEMBERED_REQUESTS = 64
 
 _OPTIONS = {
     zmq.LINGER: 0,
@@ -29,11 +31,13 @@ class Uplink:
 
     def __init__(self) -> None:
         self._socket: Socket | None = None
+        self.must_check = True
+        """The descriptor signals only a change, which a send may swallow. So `receive` must follow every send."""
         self._seen = Seen()
         self._updates: dict[str, Update] = {}
 
     def connect(self) -> int:
-        """Its descriptor signals only a change, so `receive` must be exhausted after every wake-up and every send."""
+        """Returns the descriptor to wait on."""
         # The backend's classes are the same sockets, less the conveniences and the memory that those cost.
         self._socket = Socket(Context(), zmq.DEALER)
         self._socket.set(zmq.ROUTING_ID, b"%d" % os.getpid())
@@ -42,27 +46,34 @@ class Uplink:
         self._socket.connect(f"ipc://{home.WORKERS_SOCKET}")
         return int(self._socket.get(zmq.FD))
 
-    def tell_seen(self, seen: Seen) -> None:
-        if seen != self._seen:
+    @property
+    def connected(self) -> bool:
+        return self._socket is not None
+
+    def tell_seen(self, **changes: object) -> None:
+        if (seen := replace(self._seen, **changes)) != self._seen:
             self._seen = seen
-            self._send(seen)
+            self.send(seen)
 
     def tell_update(self, update: Update) -> None:
         self._updates[update.request.id] = update
         if len(self._updates) > REMEMBERED_REQUESTS:
-            del self._updates[next(iter(self._updates))]
-        self._send(update)
+            closed = (key for key, each in self._updates.items() if each.request.stage is Stage.CLOSED)
+            self._updates.pop(next(closed, ""), None)
+        self.send(update)
 
     def repeat(self) -> None:
-        self._send(self._seen)
+        self.send(self._seen)
         for update in self._updates.values():
-            self._send(update)
+            self.send(update)
 
     def receive(self) -> Iterator[ToWorker]:
         while self._socket and int(self._socket.get(zmq.EVENTS)) & _READABLE:
             yield decoder.decode(self._socket.recv())
+        self.must_check = False
 
-    def _send(self, message: FromWorker) -> None:
+    def send(self, message: FromWorker) -> None:
+        self.must_check = True
         try:
             if self._socket:
                 self._socket.send(msgspec.msgpack.encode(message), zmq.NOBLOCK)

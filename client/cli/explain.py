@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,11 +20,13 @@ from sentinel.shared.errors import SentinelError
 from sentinel.shared.host import panes, tmux
 from sentinel.shared.host.discovery import find_agent
 from sentinel.shared.policy.masking import mask
-from sentinel.shared.policy.model import Verdict
+from sentinel.shared.policy.model import Rules, Verdict
+from sentinel.shared.policy.place import locate
 from sentinel.shared.protocol.control import GetSettings
 from sentinel.shared.protocol.status import Status, Watched
 from sentinel.shared.settings import file as settings_file
 from sentinel.shared.settings.model import Settings
+from sentinel.shared.settings.scopes import resolve
 from sentinel.shared.sight import Eye, Sight
 
 MAX_SCREEN_BYTES = 1 << 20
@@ -95,8 +98,12 @@ def _read_screen(path: Path, size: str, title: str) -> Screen:
     return Screen(text=text, width=int(numbers[1]), height=int(numbers[2]), title=title)
 
 
+def _rules(settings: Settings, folder: str, session: str | None) -> Rules:
+    return resolve(settings, project=locate(folder).project, session=session, now=time.time()).rules
+
+
 def _saved(agent: str, screen: Screen, cwd: str) -> Explanation:
-    description, rules = descriptions()[agent], settings_file.load().rules
+    description, rules = descriptions()[agent], _rules(settings_file.load(), cwd, None)
     reading = read(description, screen)
     if not reading.dialog:
         return _explanation(agent, Sight(reading=reading))
@@ -115,7 +122,8 @@ def _live(pane_id: str, paths: tuple[str, ...], names: tuple[str, ...]) -> Expla
     settings: Settings | None = daemon.ask(GetSettings()).settings if status else None
     watching = status.watching if status else ()
     entry = next((entry for entry in watching if entry.agent_pid == agent.process.pid), None)
-    sight = Eye(agent, entry.mode if entry else None).look((settings or settings_file.load()).rules)
+    rules = _rules(settings or settings_file.load(), agent.folder, listed.session)
+    sight = Eye(agent, entry.mode if entry else None).look(rules)
     hold = "@sentinel is off" if listed.manual else _daemons_hold(status, entry)
     return _explanation(agent.name, msgspec.structs.replace(sight, obstacle=sight.obstacle or hold))
 
@@ -135,6 +143,8 @@ def _find_pane(pane_id: str, servers: tuple[str, ...]) -> panes.Listed:
 def _daemons_hold(status: Status | None, entry: Watched | None) -> str | None:
     if not status:
         return "Sentinel is not running"
+    if status.off:
+        return "Sentinel is switched off"
     if not entry:
         return "Sentinel does not watch this pane"
     return "this is a dry run" if status.config.dry_run else "paused" if entry.paused else entry.note

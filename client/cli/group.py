@@ -20,8 +20,8 @@ class Group(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if module := self._modules.get(cmd_name):
-            command: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), cmd_name)
-            return command
+            members = vars(importlib.import_module(f"{__package__}.{module}")).values()
+            return next(each for each in members if isinstance(each, click.Command) and each.name == cmd_name)
         return self.commands.get(cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -29,5 +29,7 @@ class Group(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
+        except UnicodeEncodeError:
+            raise click.ClickException("an argument or a path is not valid UTF-8") from None
         except (SentinelError, OSError) as error:
             raise click.ClickException(describe(error)) from None

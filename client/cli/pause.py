@@ -1,11 +1,12 @@
-"""`sentinel pause` and `sentinel resume`."""
+"""`sentinel pause`, `resume`, `off` and `on`."""
 
 import re
 
 import click
 
 from sentinel.client import daemon, wording
-from sentinel.shared.protocol.control import Pause, Resume
+from sentinel.shared import home, instance
+from sentinel.shared.protocol.control import Off, On, Pause, Resume
 
 
 @click.command()
@@ -20,6 +21,27 @@ def pause(target: str | None) -> None:
 def resume(target: str | None) -> None:
     """Approve again: everywhere, or in TARGET (a session, or a pane such as %5)."""
     click.echo(f"Resumed {_switch(Resume, target)}.")
+
+
+@click.command()
+def off() -> None:
+    """Switch everything off, hooks included, until `sentinel on`."""
+    _set_off(True)
+    click.echo("Sentinel is off: it approves nothing and refuses nothing until `sentinel on`.")
+
+
+@click.command()
+def on() -> None:
+    """Undo `sentinel off`."""
+    _set_off(False)
+    click.echo("Sentinel is on.")
+
+
+def _set_off(is_off: bool) -> None:
+    if instance.running():
+        daemon.ask(Off() if is_off else On())
+    else:
+        home.set_off(is_off)
 
 
 def _switch(command: type[Pause | Resume], target: str | None) -> str:

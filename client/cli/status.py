@@ -41,6 +41,7 @@ def agents(found: Status) -> str:
         who = ["!" if entry.needs_you else "", entry.pane_id, entry.session, entry.agent, state]
         rows.append([*who, entry.approvals, entry.asked, entry.blocked, detail[:199] + "…" * (len(detail) > 199)])
     rows += [
-        ["", pane.pane_id, pane.session, pane.agent, "manual", "", "", "", "@sentinel off"] for pane in found.manual
+        ["", pane.pane_id, pane.session, pane.agent, "manual", "", "", "", "" if found.off else "@sentinel off"]
+        for pane in found.manual
     ]
     return wording.table(rows)

@@ -1,5 +1,6 @@
 """The `sentinel-supervisor` command."""
 
+import time
 from collections.abc import Callable
 
 import click
@@ -15,6 +16,7 @@ from sentinel.shared.policy.model import DEFAULT_VERDICTS, Verdict
 from sentinel.shared.protocol.control import Reload
 from sentinel.shared.settings import file as settings_file
 from sentinel.shared.settings.model import Settings
+from sentinel.shared.settings.scopes import resolve
 
 NOT_RUNNING_STATUS = 3
 """As init scripts have it."""
@@ -109,17 +111,23 @@ def _start_detached(options: Options, settings: Settings) -> None:
     found = lifecycle.start(options, settings)
     click.echo(f"Sentinel is running (pid {found.pid}), and has adopted {wording.count(len(found.watching), 'agent')}.")
     click.echo("\n".join([*wording.conditions(found), "", status_command.agents(found), ""]))
+    if settings.watch.session != "":
+        click.echo(f"It watches only the session {wording.inert(settings.watch.session)} (watch.session).\n")
     if any(entry.unguarded for entry in found.watching):
         click.echo(
-            "An unguarded agent runs calls without asking (auto or bypass mode), so Sentinel cannot hold them.\n"
+            "An unguarded agent asks nothing (auto or bypass mode) and has called no hook. See `sentinel install`.\n"
         )
     click.echo(_promise(settings, options))
     click.echo("\nWatch it with `sentinel top`. Keep a pane manual with `tmux set -p @sentinel off`.")
 
 
-def _promise(settings: Settings, options: Options) -> str:
+def _promise(written: Settings, options: Options) -> str:
+    settings = resolve(written, now=time.time())
+
     def categories(*verdicts: Verdict) -> str:
-        chosen = [name for name, verdict in (DEFAULT_VERDICTS | settings.permissions).items() if verdict in verdicts]
+        chosen = [
+            name for name, verdict in (DEFAULT_VERDICTS | settings.rules.permissions).items() if verdict in verdicts
+        ]
         return ", ".join(chosen) or "nothing"
 
     load = settings.load

@@ -24,6 +24,10 @@ class Terminal:
         os.write(1, b"\x1b[?1049h\x1b[?25l")
         self._drawn: Rows = []
 
+    def forget(self) -> None:
+        """Makes the next drawing a whole one."""
+        self._drawn = []
+
     def prompt(self, working: bool) -> None:
         self.draw(self.look.prompt(os.get_terminal_size().columns, next(self._spinner) if working else None))
 
@@ -34,7 +38,7 @@ class Terminal:
         """At the bottom of the screen, and only the rows that changed."""
         rows = [""] * (os.get_terminal_size().lines - len(rows)) + rows
         if len(rows) != len(self._drawn):
-            self._drawn = []
+            self.forget()
         changed = (n for n, row in enumerate(rows) if self._drawn[n : n + 1] != [row])
         sys.stdout.write("".join(f"\x1b[{n + 1};1H\x1b[K{rows[n]}" for n in changed))
         sys.stdout.flush()

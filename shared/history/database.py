@@ -34,8 +34,10 @@ MIGRATIONS = (
         paths TEXT NOT NULL,  -- JSON
         cwd TEXT,
         project TEXT,
-        answer TEXT
+        answer TEXT,
+        refused INTEGER NOT NULL
     );
+    CREATE INDEX decided_at ON requests (ts) WHERE ts IS NOT NULL;
     CREATE INDEX open_requests ON requests (agent_key) WHERE stage != 'closed';
 
     -- Per living agent, and under the empty key for all time.

@@ -5,7 +5,10 @@ On Linux the few facts that are polled come straight from /proc, at a tenth of p
 
 import os
 import signal
+import socket
+import struct
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +23,7 @@ _TICK_MS = 1000 // os.sysconf("SC_CLK_TCK")
 
 class Stat(NamedTuple):
     name: str
+    parent: int
     started: int
     """Milliseconds on the clock of `now`."""
     foreground: bool
@@ -39,7 +43,7 @@ class Process(Struct, frozen=True):
 
     @classmethod
     def from_key(cls, key: str) -> Self:
-        return cls(*map(int, key.split("-")))
+        return cls(*map(int, key.split("-")[:2]))
 
     @property
     def key(self) -> str:
@@ -78,6 +82,7 @@ def stat(pid: int) -> Stat | None:
         return None
     return Stat(
         name=os.fsdecode(head.partition(b"(")[2]),
+        parent=int(fields[1]),
         started=int(fields[19]) * _TICK_MS,
         foreground=fields[2] == fields[5],
         cpu_ms=sum(map(int, fields[11:15])) * _TICK_MS,
@@ -102,7 +107,11 @@ def family(pid: int) -> Iterator[int]:
 
 
 def ancestors(pid: int) -> list[int]:
-    return [parent.pid for parent in _ask_psutil(pid, "parents") or []]
+    """Nearest first."""
+    found = []
+    while (process := stat(pid)) and process.parent:
+        found.append(pid := process.parent)
+    return found
 
 
 def argv(pid: int) -> list[str]:
@@ -125,6 +134,14 @@ def environ(pid: int) -> dict[str, str]:
 def with_argument(argument: str) -> list[int]:
     """Scans every process, so it is slow."""
     return [pid for pid in psutil.pids() if argument in argv(pid)]
+
+
+def peer_pid(link: socket.socket) -> int:
+    """Of the process at the other end of a Unix socket."""
+    if sys.platform == "darwin":
+        return link.getsockopt(0, 2)  # SOL_LOCAL, LOCAL_PEERPID
+    pid: int = struct.unpack("3i", link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
+    return pid
 
 
 def _ask_psutil(pid: int, method: str) -> Any:
@@ -155,5 +172,5 @@ def _portable_stat(pid: int) -> Stat | None:
         # psutil does not give a terminal's foreground group; `ps` marks its members with a plus.
         flags = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, check=False).stdout
         cpu_ms = int(1000 * sum(process.cpu_times()[:4]))
-        return Stat(process.name(), int(process.create_time() * 1000), b"+" in flags, cpu_ms)
+        return Stat(process.name(), process.ppid(), int(process.create_time() * 1000), b"+" in flags, cpu_ms)
     return None

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from sentinel.shared.protocol.status import Status
+from sentinel.shared.protocol.status import Status, Waiting
 from sentinel.shared.settings.model import Settings
 
 
@@ -34,6 +34,34 @@ class GetSettings(Command, frozen=True, tag="settings"):
     pass
 
 
+class GetInbox(Command, frozen=True, tag="inbox"):
+    pass
+
+
+class Answering(Command, frozen=True):
+    id: str
+
+
+class Approve(Answering, frozen=True):
+    pass
+
+
+class Refuse(Answering, frozen=True):
+    pass
+
+
+class Off(Command, frozen=True):
+    pass
+
+
+class On(Command, frozen=True):
+    pass
+
+
+class Authorize(Command, frozen=True):
+    """Does nothing, but is refused to an agent like any change."""
+
+
 class Reload(Command, frozen=True):
     pass
 
@@ -42,7 +70,9 @@ class Stop(Command, frozen=True):
     pass
 
 
-AnyCommand = Pause | Resume | GetStatus | GetSettings | Reload | Stop
+AnyCommand = (
+    Pause | Resume | GetStatus | GetSettings | GetInbox | Approve | Refuse | Off | On | Authorize | Reload | Stop
+)
 
 
 class Reply(Struct, frozen=True, omit_defaults=True):
@@ -50,3 +80,4 @@ class Reply(Struct, frozen=True, omit_defaults=True):
     error: str | None = None
     status: Status | None = None
     settings: Settings | None = None
+    inbox: tuple[Waiting, ...] | None = None

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from sentinel.shared.agents.model import Mode, State
 from sentinel.shared.policy.model import Rules
-from sentinel.shared.protocol.requests import Request
+from sentinel.shared.protocol.requests import Answer, Request, Route
 
 
 class Message(Struct, frozen=True, tag=True):
@@ -20,6 +20,8 @@ class Seen(Message, frozen=True):
     mode: Mode | None = None
     note: str | None = None
     polled: bool = False
+    hooked: bool = False
+    """Whether the agent has called its hook."""
 
 
 class Update(Message, frozen=True):
@@ -28,8 +30,8 @@ class Update(Message, frozen=True):
 
 class Welcome(Message, frozen=True):
     rules: Rules
-    request: Request | None
-    """The agent's open request, for a worker that takes over from another."""
+    requests: tuple[Request, ...]
+    """The agent's open requests, for a worker that takes over from another."""
 
 
 class NewRules(Message, frozen=True):
@@ -40,5 +42,28 @@ class Permit(Message, frozen=True):
     request_id: str
 
 
-FromWorker = Seen | Update
-ToWorker = Welcome | NewRules | Permit
+class Withheld(Message, frozen=True):
+    """No permit for now. Only a hook is told, because it cannot simply wait as a dialog does."""
+
+    request_id: str
+    queued: bool
+    reason: str
+
+
+class Instruct(Message, frozen=True):
+    """The person's answer to a request."""
+
+    request_id: str
+    answer: Answer
+    route: Route
+    once_more: str | None = None
+    """For a call that has been refused already: its identity, to let it through when it comes again."""
+
+
+class Obeyed(Message, frozen=True):
+    request_id: str
+    error: str | None
+
+
+FromWorker = Seen | Update | Obeyed
+ToWorker = Welcome | NewRules | Permit | Withheld | Instruct

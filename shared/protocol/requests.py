@@ -1,4 +1,4 @@
-"""A request: one permission dialog, from the moment it is judged until it is gone."""
+"""A request: one call, from the moment it is judged until its dialog or its hook is gone."""
 
 from enum import StrEnum
 
@@ -69,6 +69,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     reason: str
     heavy: bool = False
     answer: Answer | None = None
+    refused: bool = False
+    """Whether a hook told the agent that it may not make the call."""
 
 
 class Request(Entry, frozen=True, kw_only=True):

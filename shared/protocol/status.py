@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from sentinel.shared.agents.model import Mode
 from sentinel.shared.policy.model import Category, Tool, Verdict
+from sentinel.shared.protocol.requests import Request
 
 UNWATCHED = "unwatched"
 
@@ -37,6 +38,17 @@ class OpenRequest(Part, frozen=True, kw_only=True):
     queued: bool
 
 
+class Waiting(Part, frozen=True, kw_only=True):
+    """An item of the inbox."""
+
+    since: float
+    session: str
+    pane_id: str
+    agent: str
+    request: Request
+    note: str | None
+
+
 class Watched(Part, frozen=True, kw_only=True):
     session: str
     pane_id: str
@@ -52,6 +64,7 @@ class Watched(Part, frozen=True, kw_only=True):
     paused: bool
     unguarded: bool
     polled: bool
+    hooked: bool
     needs_you: bool
     note: str | None
     request: OpenRequest | None
@@ -64,7 +77,7 @@ class Watched(Part, frozen=True, kw_only=True):
 
 
 class Manual(Part, frozen=True, kw_only=True):
-    """An agent that `@sentinel off` keeps out of Sentinel's hands."""
+    """An agent that `@sentinel off` or `sentinel off` keeps out of Sentinel's hands."""
 
     session: str
     pane_id: str
@@ -104,6 +117,7 @@ class Status(Part, frozen=True, kw_only=True):
     uptime_seconds: int
     config: Config
     paused: bool
+    off: bool
     servers: tuple[Server, ...]
     watching: tuple[Watched, ...]
     manual: tuple[Manual, ...]

@@ -57,7 +57,7 @@ class Beat(Message, frozen=True):
 
 
 class Configure(Message, frozen=True):
-    """From the aggregator, after a reload."""
+    """From the aggregator, after a change that bears on which agents are watched."""
 
     settings: Settings
 

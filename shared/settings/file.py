@@ -18,6 +18,7 @@ from sentinel.shared.settings import schema
 from sentinel.shared.settings.model import Layer, Load, Settings
 
 MAX_BYTES = 1 << 20
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 
 def load(path: Path | None = None) -> Settings:
@@ -61,6 +62,12 @@ class _Resolver(VersionedResolver):
     @property
     def processing_version(self) -> tuple[int, int]:
         return 1, 1
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """A name such as `007` or `1:30` stays as written, where YAML 1.1 would make it another number."""
+        tag = super().resolve(kind, value, implicit)
+        is_odd_number = str(tag).endswith((":int", ":float")) and not _PLAIN_NUMBER.fullmatch(value)
+        return self.DEFAULT_SCALAR_TAG if is_odd_number else tag
 
 
 def _yaml() -> YAML:

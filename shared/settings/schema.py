@@ -29,6 +29,8 @@ def _checked(value: Any, kind: inspect.Type, key: str, scope: tuple[inspect.Type
             choices = [str(member.value) for member in members]
             if value not in choices:
                 raise ValueError(f"{key}: {reprlib.repr(value)} is not one of {', '.join(choices)}")
+        case inspect.FloatType() | inspect.IntType() if type(value) not in (int, float):
+            raise ValueError(f"{key}: {reprlib.repr(value)} is not a plain number")
         case inspect.VarTupleType(item_type=item):
             if not isinstance(value, list):
                 raise ValueError(f"{key} must be a list, with `- ` before each item")
@@ -49,6 +51,8 @@ def _section(value: Any, kind: inspect.Type, key: str, scope: tuple[inspect.Type
         inner_key = f"{key}.{name}" if key else str(name)
         if name not in known:
             raise ValueError(f"unknown key {inner_key!r}; the nearest valid key is {_nearest(inner_key, *scope)!r}")
+        if inner is None and isinstance(known[name], inspect.EnumType):
+            raise ValueError(f"{inner_key} has no value; give one, or remove the line")
         if inner is not None:
             section[name] = _checked(inner, known[name], inner_key, scope)
     return section

@@ -3,7 +3,6 @@
 import asyncio
 import fcntl
 import logging
-import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,24 +14,25 @@ import zmq.asyncio
 from sentinel.shared import home
 from sentinel.shared.errors import SentinelError
 from sentinel.shared.history.database import explained, open_for_writing
-from sentinel.shared.host import processes
 from sentinel.shared.protocol import control
 from sentinel.shared.protocol.control import Reply
-from sentinel.shared.protocol.messages import FromWorker, Seen, ToWorker
-from sentinel.shared.protocol.supervision import Aggregate, Beat, Configure, Link, Roster
-from sentinel.shared.settings.model import Settings
-from sentinel.supervisor.aggregator.fleet import Fleet, Ward
-from sentinel.supervisor.aggregator.load import jobs, readings
-from sentinel.supervisor.aggregator.peers import started_by_agent
+from sentinel.shared.protocol.messages import FromWorker, Obeyed, Seen, ToWorker, Update
+from sentinel.shared.protocol.supervision import Aggregate, Beat, Link, Roster
+from sentinel.shared.settings.model import seconds
+from sentinel.supervisor.aggregator.commands import Commands
+from sentinel.supervisor.aggregator.fleet import Fleet
+from sentinel.supervisor.aggregator.load import jobs
 from sentinel.supervisor.aggregator.publish import status
 from sentinel.supervisor.aggregator.publish.control import ControlServer
+from sentinel.supervisor.aggregator.wards import Ward
 
 STATUS_SECONDS = 2.0
 STATUS_DELAY = 0.2
 """A change reaches the file this soon, together with the changes that follow it."""
 FOLLOW_SECONDS = 0.5
 FOLLOW_SECONDS_WITH_QUEUE = 0.1
-MAX_MESSAGE = 1 << 20
+PRUNE_SECONDS = 3600.0
+MAX_MESSAGE = 8 << 20
 EARLY_WORKERS = 4096
 
 log = logging.getLogger(__name__)
@@ -57,6 +57,7 @@ class Aggregator:
         self.link = link
         self.database = open_for_writing(Path(home.DATABASE))
         self.fleet = Fleet(self.database, task.settings, self._send, self._publish)
+        self.commands = Commands(self.fleet, task, link, self._publish)
         self.by_worker: dict[bytes, Ward] = {}
         self.early: dict[bytes, None] = {}
         """Workers that connected before the roster named them."""
@@ -67,10 +68,21 @@ class Aggregator:
         self.events = zmq.Context().socket(zmq.PUB)
         for socket, name in ((self.workers, home.WORKERS_SOCKET), (self.events, home.EVENTS_SOCKET)):
             socket.linger, socket.maxmsgsize = 100, MAX_MESSAGE
-            socket.bind(f"ipc://{name}")
+            Path(name).unlink(missing_ok=True)
+            try:
+                socket.bind(f"ipc://{name}")
+            except zmq.ZMQError as error:
+                raise SentinelError(f"{home.state_folder() / name}: {error.strerror}") from None
 
     async def run(self) -> None:
-        duties = (self._hear_supervisor(), self._hear_workers(), self._beat(), self._write_changes(), self._follow())
+        duties = (
+            self._hear_supervisor(),
+            self._hear_workers(),
+            self._beat(),
+            self._write_changes(),
+            self._follow(),
+            self._prune(),
+        )
         # The first duty ends when the supervisor goes. Any other can end only by failing, and takes all with it.
         ended, _ = await asyncio.wait(map(asyncio.create_task, duties), return_when=asyncio.FIRST_COMPLETED)
         for duty in ended:
@@ -140,10 +152,13 @@ class Aggregator:
         except (ValueError, RecursionError) as error:
             log.warning("ignored a garbled message on %s: %s", home.WORKERS_SOCKET, error)
             return
-        if isinstance(message, Seen):
-            self.fleet.note_seen(ward, message)
-        else:
-            self.fleet.note_request(ward, message.request)
+        match message:
+            case Seen():
+                self.fleet.note_seen(ward, message)
+            case Update(request):
+                self.fleet.note_request(ward, request)
+            case Obeyed():
+                self.commands.hear(message)
         self.changed.set()
 
     async def _beat(self) -> None:
@@ -153,7 +168,11 @@ class Aggregator:
             self.link.send(Beat())
             status.write(status.snapshot(self.fleet, self.task))
             await asyncio.sleep(STATUS_SECONDS)
-            self.fleet.reading = readings.take(self.fleet.reading)
+            if not Path(home.DATABASE).exists() or not Path(home.CONTROL_SOCKET).exists():
+                raise SentinelError(
+                    "the history or the control socket was removed; a new aggregator will make them anew"
+                )
+            self.fleet.tick()
             self._settle()
 
     async def _write_changes(self) -> None:
@@ -174,39 +193,18 @@ class Aggregator:
             traces = await asyncio.to_thread(trace_all, running)
             for request_id, trace in traces.items():
                 if not trace and self.fleet.slots.jobs.get(request_id) == running[request_id]:
-                    self.fleet.end_job(request_id)
+                    self.fleet.permits.end_job(request_id)
             self.has_jobs.clear()
             self._settle()
-            queue = any(ward.queued for ward in self.fleet.wards.values())
             young = any(trace and not trace.seen for trace in traces.values())
-            await asyncio.sleep(FOLLOW_SECONDS_WITH_QUEUE if queue or young else FOLLOW_SECONDS)
+            await asyncio.sleep(FOLLOW_SECONDS_WITH_QUEUE if self.fleet.permits.queued or young else FOLLOW_SECONDS)
+
+    async def _prune(self) -> None:
+        while True:
+            more = self.fleet.ledger.prune(time.time() - seconds(self.fleet.settings.history.keep))
+            await asyncio.sleep(0.1 if more else PRUNE_SECONDS)
 
     async def _obey(self, command: control.AnyCommand, peer: int) -> Reply:
-        match command:
-            case control.GetStatus():
-                return Reply(True, status=status.snapshot(self.fleet, self.task))
-            case control.GetSettings():
-                return Reply(True, settings=self.fleet.settings)
-        agents = [member.agent for member in self.fleet.roster.members]
-        if await asyncio.to_thread(started_by_agent, peer, agents):
-            raise SentinelError("refused: a watched agent may not control Sentinel")
-        if peer and not processes.stat(peer) and not isinstance(command, control.Pause):
-            raise SentinelError("refused: the sender left before it could be told from an agent")
-        match command:
-            case control.Addressed(session, pane_id):
-                self.fleet.set_paused(isinstance(command, control.Pause), session, pane_id)
-            case control.Reload():
-                settings = await asyncio.to_thread(_read_settings)
-                self.link.send(Configure(settings))
-                self.fleet.configure(settings)
-            case control.Stop():
-                self.task.instance.process.send(signal.SIGTERM)
+        reply = await self.commands.obey(command, peer)
         self._settle()
-        return Reply(True)
-
-
-def _read_settings() -> Settings:
-    # Imported here, so that a daemon that is never reloaded never holds a YAML parser.
-    from sentinel.shared.settings import file
-
-    return file.load()
+        return reply

@@ -35,7 +35,7 @@ def main(end: socket.socket) -> int:
             waiting.poll()
         match notes:
             case [Watch(agent) as watch]:
-                setproctitle(f"sentinel: worker {agent.pane.id} ({agent.name})")
+                setproctitle(f"sentinel: worker {agent.label}")
                 Worker(watch, link).run()
             case [Aggregate() as task]:
                 setproctitle("sentinel: aggregator")

@@ -7,26 +7,45 @@ import signal
 import socket
 import time
 from contextlib import suppress
+from math import inf
+from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
-from sentinel.shared.errors import describe
+from sentinel.shared import home
+from sentinel.shared.errors import SentinelError, describe
+from sentinel.shared.host import processes
 from sentinel.shared.host.discovery import Agent
-from sentinel.shared.instance import Instance
+from sentinel.shared.host.panes import Listed
+from sentinel.shared.instance import Instance, is_current
+from sentinel.shared.protocol.hooks import Greeting
 from sentinel.shared.protocol.status import Manual
 from sentinel.shared.protocol.supervision import Aggregate, Configure, Frame, Member, Note, Roster, Watch
 from sentinel.shared.settings.model import Settings, seconds
+from sentinel.supervisor.keeper import callers
 from sentinel.supervisor.keeper.post import Post
 from sentinel.supervisor.keeper.restarts import PERIOD, Restarts
 from sentinel.supervisor.keeper.survey import Survey
+from sentinel.supervisor.keeper.switchboard import Switchboard
 
 TICK_SECONDS = 1.5
 LISTING_SECONDS = 2.5
 """Names, titles and options are read on the first tick after this long, even if no process has changed."""
+HOSTED_STAY = 86400.0
+"""A daemon outlives its conversations, so their worker leaves this long after their last call."""
 STOP_SECONDS = 3.0
 AGGREGATOR_REST = 5.0
 """Short, because nothing works without an aggregator."""
 
 log = logging.getLogger(__name__)
+
+
+class Guest(NamedTuple):
+    """An agent without a pane of its own."""
+
+    session: str
+    """Of the pane under which it runs, if any."""
+    until: float
 
 
 class Supervisor:
@@ -38,6 +57,9 @@ class Supervisor:
         self.surveys = [Survey(server) for server in instance.options.servers]
         self.aggregator = Post("the aggregator", AGGREGATOR_REST)
         self.workers: dict[Agent, Post] = {}
+        self.guests: dict[Agent, Guest] = {}
+        self.aliases: dict[Agent, list[str]] = {}
+        self.switchboard = Switchboard()
         self.told: Roster | None = None
         self.listing_due = 0.0
         self.stopping = False
@@ -81,17 +103,21 @@ class Supervisor:
     def _wait(self, until: float) -> None:
         until = min([until, *(post.restarts.not_before for post in self._posts() if not post.pid)])
         sources = select.poll()
-        sources.register(self.signals, select.POLLIN)
+        for source in (self.signals, *self.switchboard.sockets()):
+            sources.register(source, select.POLLIN)
         if (link := self.aggregator.link) and not link.closed:
             sources.register(link, select.POLLIN)
         sources.poll(max(0, 1000 * (until - monotonic())))
         with suppress(BlockingIOError):
             self.signals.recv(4096, socket.MSG_DONTWAIT)
+        self.switchboard.serve(self._direct)
         for note in self.aggregator.hear():
             if isinstance(note, Configure):
                 self.settings = note.settings
                 for post in self.workers.values():
                     post.restarts = Restarts()
+                self._list()
+                self._match_workers()
 
     def _reap(self) -> None:
         with suppress(ChildProcessError):
@@ -103,31 +129,76 @@ class Supervisor:
                         post.ended(monotonic(), cause)
 
     def _tick(self, elapsed: float) -> None:
+        if not is_current(self.instance):
+            raise SentinelError(f"{home.state_folder()} was removed or cannot be read, so Sentinel has stopped")
         for post in self._posts():
             post.check(elapsed)
-        if monotonic() < self.listing_due and not self._polling() and all(map(Survey.looks_the_same, self.surveys)):
-            return
-        self.listing_due = monotonic() + LISTING_SECONDS
-        for survey in self.surveys:
-            survey.refresh(str(self.settings.watch.session))
+        if monotonic() >= self.listing_due or self._polling() or not all(map(Survey.looks_the_same, self.surveys)):
+            self._list()
         self._match_workers()
         for survey in self.surveys:
             polled = (agent for agent in survey.agents if agent in self.workers and self.workers[agent].wants_frames)
             for agent, screen in survey.screens(polled).items():
                 self.workers[agent].offer(Frame(screen))
 
+    def _list(self) -> None:
+        self.listing_due = monotonic() + LISTING_SECONDS
+        for survey in self.surveys:
+            survey.refresh(str(self.settings.watch.session))
+
+    def _in_panes(self) -> dict[Agent, Listed]:
+        return {agent: listed for survey in self.surveys for agent, listed in survey.agents.items()}
+
     def _match_workers(self) -> None:
-        wanted = [agent for survey in self.surveys for agent, listed in survey.agents.items() if not listed.manual]
+        in_panes = self._in_panes()
+        taken = {agent.process for agent in in_panes}
+        self.guests = {
+            agent: guest
+            for agent, guest in self.guests.items()
+            if agent.process.alive() and agent.process not in taken and guest.until > monotonic()
+        }
+        wanted = (
+            [] if home.is_off() else [*(agent for agent, listed in in_panes.items() if not listed.manual), *self.guests]
+        )
         for agent in self.workers.keys() - set(wanted):
-            log.info("no longer watching %s (%s)", agent.pane.id, agent.name)
-            post = self.workers.pop(agent)
-            post.hang_up()
-            if post.pid:
-                os.kill(post.pid, signal.SIGKILL)
+            log.info("no longer watching %s", agent.label)
+            self.workers.pop(agent).dismiss()
+            for name in (agent.address, *self.aliases.pop(agent, ())):
+                Path(home.hook_socket(name)).unlink(missing_ok=True)
         for agent in wanted:
             if agent not in self.workers:
-                log.info("watching %s (%s)", agent.pane.id, agent.name)
-                self.workers[agent] = Post(f"the worker for {agent.pane.id}", rest=PERIOD)
+                log.info("watching %s", agent.label)
+                self.workers[agent] = Post(f"the worker for {agent.label}", rest=PERIOD)
+
+    def _direct(self, greeting: Greeting, peer: int) -> str:
+        """The socket of the worker for a hook's call. With no name, the hook judges as if Sentinel were stopped."""
+        if not callers.is_genuine(greeting, peer):
+            return ""
+        agent = callers.pane_agent(greeting, self._in_panes()) or self._meet(greeting)
+        self._match_workers()
+        self._fill_posts()
+        if not (agent and (post := self.workers.get(agent)) and post.pid):
+            return ""
+        if agent.pane and greeting.pid != agent.process.pid and not callers.is_shared_daemon(greeting):
+            # From now on the launcher's child finds the worker by itself.
+            self.aliases.setdefault(agent, []).append(str(greeting.pid))
+            with suppress(FileExistsError):
+                os.symlink(home.hook_socket(agent.address), home.hook_socket(greeting.pid))
+        return home.hook_socket(agent.address)
+
+    def _meet(self, greeting: Greeting) -> Agent | None:
+        if not (agent := callers.guest(greeting)):
+            return None
+        if agent not in self.guests:
+            self._list()
+            if in_pane := callers.pane_agent(greeting, self._in_panes()):
+                return in_pane
+        lineage = [] if callers.is_shared_daemon(greeting) else [greeting.pid, *processes.ancestors(greeting.pid)]
+        around = next((each for survey in self.surveys for each in survey.listing if each.pane.pid in lineage), None)
+        if around.manual if around else self.settings.watch.session != "":
+            return None
+        self.guests[agent] = Guest(around.session if around else "", monotonic() + HOSTED_STAY if agent.hosted else inf)
+        return agent
 
     def _fill_posts(self) -> None:
         if self._fill(self.aggregator, Aggregate(self.instance, self.started_at, self.settings)):
@@ -147,20 +218,20 @@ class Supervisor:
     def _close_inherited(self) -> None:
         """A sibling's link, left open in a child, would hide the supervisor's death from that sibling."""
         signal.set_wakeup_fd(-1)
-        self.signals.close()
-        self._signal_writer.close()
+        for each in (self.signals, self._signal_writer, *self.switchboard.sockets()):
+            each.close()
         for post in self._posts():
             post.hang_up()
 
     def _tell_aggregator(self) -> None:
+        places = {agent: (listed.session, listed.title) for agent, listed in self._in_panes().items()}
+        places |= {agent: (guest.session, "") for agent, guest in self.guests.items()}
         members, manual = [], []
-        for survey in self.surveys:
-            for agent, listed in survey.agents.items():
-                if post := self.workers.get(agent):
-                    unwatched = post.restarts.exhausted and not post.pid
-                    members.append(Member(agent, listed.session, listed.title, post.pid, unwatched))
-                else:
-                    manual.append(Manual(session=listed.session, pane_id=agent.pane.id, agent=agent.name))
+        for agent, (session, title) in places.items():
+            if post := self.workers.get(agent):
+                members.append(Member(agent, session, title, post.pid, post.restarts.exhausted and not post.pid))
+            else:
+                manual.append(Manual(session=session, pane_id=agent.pane_id, agent=agent.name))
         roster = Roster(tuple(members), tuple(manual), tuple(survey.server for survey in self.surveys))
         if roster != self.told and self.aggregator.offer(roster):
             self.told = roster

@@ -74,6 +74,12 @@ class Post:
         self.restarts = after_crash(self.restarts, now, self.rest)
         log.warning("%s %s; next start in %g s", self.name, cause, round(self.restarts.not_before - now, 2))
 
+    def dismiss(self) -> None:
+        """Its agent is gone or manual, so no key may follow."""
+        self.hang_up()
+        if self.pid:
+            os.kill(self.pid, signal.SIGKILL)
+
     def hang_up(self) -> None:
         if self.link:
             self.link.socket.close()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from sentinel.shared.agents.model import Screen
 from sentinel.shared.host import panes, processes
 from sentinel.shared.host.discovery import Agent, find_agent
-from sentinel.shared.host.panes import Listed, Pane
+from sentinel.shared.host.panes import Listed
 from sentinel.shared.host.tmux import NoServerError, TmuxError
 from sentinel.shared.protocol.status import Server
 
@@ -23,22 +23,22 @@ class Survey:
         self.server = Server(socket=socket, state="up")
         self.agents: dict[Agent, Listed] = {}
         self._listed_at = self._listed_before = 0
-        self._panes: list[Pane] = []
+        self.listing: list[Listed] = []
         self._server_children: list[int] = []
 
     def looks_the_same(self) -> bool:
         """Whether the processes alone show that no agent has come or gone. That costs far less than asking tmux."""
-        if not self._panes or processes.children(self._panes[0].server_pid) != self._server_children:
+        if not self.listing or processes.children(self.listing[0].pane.server_pid) != self._server_children:
             return False
         occupied = {agent.pane for agent in self.agents}
         return all(agent.process.in_foreground() for agent in self.agents) and not any(
-            find_agent(pane) for pane in self._panes if pane not in occupied
+            find_agent(listed.pane) for listed in self.listing if listed.pane not in occupied
         )
 
     def refresh(self, only_session: str) -> None:
         socket, now = self.server.socket, int(time.time())
-        server_children = processes.children(self._panes[0].server_pid) if self._panes else []
-        self._panes = []
+        server_children = processes.children(self.listing[0].pane.server_pid) if self.listing else []
+        self.listing = []
         try:
             listing = panes.list_panes(socket, only_session)
         except NoServerError as error:
@@ -51,7 +51,7 @@ class Survey:
         else:
             self._note(Server(socket=socket, state="up"))
             self._listed_before, self._listed_at = self._listed_at, now
-            self._panes, self._server_children = [listed.pane for listed in listing], server_children
+            self.listing, self._server_children = listing, server_children
             known = {agent.pane: agent for agent in self.agents if agent.process.in_foreground()}
             found = ((known.get(listed.pane) or find_agent(listed.pane), listed) for listed in listing)
             self.agents = {agent: listed for agent, listed in found if agent}
@@ -64,7 +64,7 @@ class Survey:
         with suppress(TmuxError):
             for start in range(0, len(active) if self.server.state == "up" else 0, PANES_PER_CALL):
                 batch = active[start : start + PANES_PER_CALL]
-                captures = panes.capture_all([agent.pane for agent in batch])
+                captures = panes.capture_all([self.agents[agent].pane for agent in batch])
                 screens |= {agent: capture.screen for agent, capture in zip(batch, captures, strict=True)}
             return screens
         self._listed_at = self._listed_before

@@ -1,6 +1,8 @@
 """Sentinel beside a polling watcher, and the time that each command takes. Linux only: `make bench`."""
 
 import argparse
+import json
+import os
 import random
 import sqlite3
 import statistics
@@ -79,10 +81,38 @@ def time_commands(rig):
         return 1000 * statistics.median(timeit.repeat(lambda: rig.run(*argv), number=1, repeat=9))
 
     pane = rig.agents[0].pane
-    commands = [["status"], ["log"], ["pause", pane], ["resume", pane], ["check", COMMANDS[1]], ["explain", pane]]
+    commands = [
+        ["status"],
+        ["inbox"],
+        ["log"],
+        ["pause", pane],
+        ["resume", pane],
+        ["check", COMMANDS[1]],
+        ["explain", pane],
+    ]
     print(f"{'python -c pass':24}{median_ms(sys.executable, '-c', 'pass'):8.0f} ms")
     for args in commands:
         print(f"{'sentinel ' + args[0]:24}{median_ms('sentinel', *args):8.0f} ms")
+
+
+def time_hook(rig):
+    """This process poses as Claude Code, so it can control Sentinel no more afterwards."""
+    rig.run("sentinel", "install", "claude")
+    (entry,) = json.loads((rig.home / ".claude/settings.json").read_text())["hooks"]["PreToolUse"][0]["hooks"]
+    call = {"hook_event_name": "PreToolUse", "permission_mode": "default", "tool_name": "Bash", "cwd": str(rig.project)}
+
+    def hook(command):
+        payload = json.dumps(call | {"tool_input": {"command": command}})
+        assert '"allow"' in rig.run("sh", "-c", entry["command"], stdin=payload, CLAUDE_PID=str(os.getpid()))
+
+    heredoc = "cat > notes.md <<'END'\n" + "Some words about the shop.\n" * 4000 + "END"
+    runs = {
+        "python -IS -c pass": lambda: rig.run(sys.executable, "-IS", "-c", "pass"),
+        "hook": lambda: hook(random.choice(COMMANDS)),
+        "hook, 100 kB command": lambda: hook(heredoc),
+    }
+    for name, run in runs.items():
+        print(f"{name:24}{1000 * statistics.median(timeit.repeat(run, number=1, repeat=101)):8.1f} ms")
 
 
 def main():
@@ -107,6 +137,7 @@ def main():
         print(f"\nWith {options.history:,} decisions on record")
         print(f"{'start':24}{1000 * timeit.timeit(rig.start, number=1):8.0f} ms")
         time_commands(rig)
+        time_hook(rig)
 
 
 if __name__ == "__main__":

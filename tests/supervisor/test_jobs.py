@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from sentinel.shared.host import processes
 from sentinel.shared.host.discovery import Agent
-from sentinel.shared.host.panes import Pane
 from sentinel.shared.host.processes import Process
 from sentinel.supervisor.aggregator.load import jobs
 from sentinel.supervisor.aggregator.load.jobs import Job, follow
@@ -46,8 +45,11 @@ def later(monkeypatch):
 def approve(process, name="claude"):
     before = REAL_NOW()
     now = until(lambda: REAL_NOW() > before and REAL_NOW())
-    pane = Pane(server="", server_pid=0, id="%0", pid=process.pid)
-    return Job(agent=Agent(name=name, process=Process.of(process.pid), pane=pane), granted=now, confirmed=now)
+    return Job(
+        agent=Agent(name=name, process=Process.of(process.pid), folder=processes.cwd(process.pid)),
+        granted=now,
+        confirmed=now,
+    )
 
 
 def end(pid):
@@ -82,6 +84,22 @@ def test_a_job_that_does_no_work_gives_its_slot_back(shell, later):
     trace = follow(job, None)
     later(jobs.IDLE_MS + 1)
     assert follow(job, trace) is None
+
+
+def test_a_job_in_the_background_counts_after_its_shell_has_ended(shell):
+    agent = shell()
+    job = replace(approve(agent), confirmed=None)
+    build = agent.run("sh -c 'sleep 600 & echo $!'")
+    until(lambda: build not in processes.family(agent.pid))
+    assert [member.pid for member in follow(job, None).members] == [build]
+
+
+def test_a_parallel_call_does_not_take_the_process_of_the_one_before(shell):
+    agent = shell()
+    job = approve(agent)
+    build = agent.run("sleep 600 & echo $!")
+    job = replace(job, confirmed=Process.of(build).started, superseded=job.granted)
+    assert [member.pid for member in follow(job, None).members] == [build]
 
 
 def test_a_job_under_a_shared_tool_daemon_counts_if_it_runs_in_the_project(shell):

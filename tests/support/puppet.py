@@ -2,17 +2,19 @@
 
 The rig runs it through a script named after the agent. Orders are JSON datagrams:
     {"ask": [command, ...]}   one dialog after another; with "run", an approved command really runs,
-                              "lag" is how long the first key lies unread, and "deaf" ignores keys
+                              "lag" is how long the first key lies unread, "deaf" ignores keys, and "stalled" resizes
     {"show": "idle" | "working"}, {"rows": [...]}, {"flood": true}
-    {"execute": [argv]}       runs a child and logs its output
+    {"execute": [argv]}       runs a child, with "input" if given, and logs its output when it ends
 """
 
 import json
 import os
 import select
+import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -43,20 +45,24 @@ class Puppet:
             self.terminal.prompt(working=True)
 
     def key(self, key):
-        if not self.pending or self.order.get("deaf") or key not in (self.terminal.look.approve_key, "n"):
+        if not self.pending or self.order.get("deaf") or key not in (self.terminal.look.approve_key, "n", "\x1b"):
             self.log("stray", key=key)
             return
         command = self.pending.pop(0)
-        self.log("refused" if key == "n" else "approved", command=command)
-        if key != "n" and self.order.get("run"):
+        approved = key == self.terminal.look.approve_key
+        self.log("approved" if approved else "refused", command=command)
+        if approved and self.order.get("run"):
             quiet = subprocess.DEVNULL
             self.jobs.append(subprocess.Popen(["sh", "-c", command], stdin=quiet, stdout=quiet, stderr=quiet))
         self.next_dialog()
 
+    def execute(self, order):
+        done = subprocess.run(order["execute"], input=order.get("input", ""), capture_output=True, text=True)
+        self.log("executed", order=order, status=done.returncode, output=done.stdout + done.stderr)
+
     def obey(self, order):
         if "execute" in order:
-            done = subprocess.run(order["execute"], capture_output=True, text=True)
-            self.log("executed", status=done.returncode, output=done.stdout + done.stderr)
+            threading.Thread(target=self.execute, args=[order], daemon=True).start()
             return
         self.order, self.pending, self.working = order, order.get("ask", []), order.get("show") == "working"
         if self.pending:
@@ -66,7 +72,13 @@ class Puppet:
         else:
             self.terminal.prompt(self.working)
 
+    def resized(self, *_):
+        if not self.order.get("stalled") and self.pending:
+            self.terminal.forget()
+            self.terminal.dialog(self.pending[0])
+
     def serve(self):
+        signal.signal(signal.SIGWINCH, self.resized)
         self.terminal.prompt(working=False)
         self.log("ready", pid=os.getpid())
         while True:

@@ -1,5 +1,6 @@
 """A scratch home, a private tmux server and fake agents, with Sentinel driven through its commands."""
 
+import itertools
 import json
 import os
 import shlex
@@ -62,7 +63,7 @@ class Watched:
 class FakeAgent(Watched):
     def __init__(self, rig, name, session):
         super().__init__(rig, pane=None)
-        self.session = session
+        self.name, self.session, self.numbers = name, session, itertools.count()
         self.prefix = rig.root / session
         self.argv = [sys.executable, str(rig.root / name), str(self.prefix)]
         self.argv += ["--permission-mode", "default"] * (name == "claude")
@@ -81,6 +82,12 @@ class FakeAgent(Watched):
     def events(self, *kinds):
         log = Path(f"{self.prefix}.log")
         return [event for event in json_lines(log.read_text()) if event["event"] in kinds] if log.exists() else []
+
+    def execute(self, *argv, stdin=""):
+        """Starts a child of the agent. Returns a function that waits for its end."""
+        order = {"execute": [str(arg) for arg in argv], "input": stdin, "number": next(self.numbers)}
+        self.order(**order)
+        return lambda: until(lambda: [done for done in self.events("executed") if done["order"] == order])[0]
 
     def approved(self):
         return [event["command"] for event in self.events("approved")]
@@ -165,7 +172,9 @@ class Rig:
 
     def session(self, name, *argv, size=(100, 30)):
         where = ["-s", name, "-x", size[0], "-y", size[1], "-c", str(self.project).replace("#", "##")]
-        return self.tmux("new-session", "-d", *where, "-P", "-F", "#{pane_id}", *argv)
+        # tmux 3.2 ignores the size of a detached session that is not the default one.
+        sized = ["set-option", "-g", "default-size", f"{size[0]}x{size[1]}", ";", "set-option", "-g", "status", "off"]
+        return self.tmux("start-server", ";", *sized, ";", "new-session", "-d", *where, "-P", "-F", "#{pane_id}", *argv)
 
     def plan_agent(self, name="codex"):
         """An agent that the test starts itself, from its `argv`."""
@@ -205,6 +214,9 @@ class Rig:
         with self.connect() as link, link.makefile() as replies:
             link.sendall(json.dumps(request).encode())
             return json.loads(replies.readline())
+
+    def inbox(self):
+        return self.control(command="inbox")["inbox"]
 
     def history(self):
         return json_lines(self.run("sentinel", "log", "--json"))

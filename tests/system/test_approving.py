@@ -68,6 +68,32 @@ def test_a_blocked_call_is_counted_once_through_resizes_and_restarts(rig):
     assert rig.outcomes() == [("blocked", "git push --force")]
 
 
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_command_that_a_narrower_pane_crops_is_not_taken_for_whole(rig, name):
+    agent, harmless = rig.add_agent(name), "echo " + "x" * 65
+    rig.start()
+    agent.ask(f"{harmless}      && rm keep", stalled=True)
+    agent.wait_for(asked=1)
+    rig.tmux("resize-window", "-t", agent.pane, "-x", len(harmless) + 7)
+    # New rules make the worker look, although the pane has printed nothing.
+    for verdict in ("ask", "allow", "ask"):
+        rig.configure(permissions={"commit": verdict})
+        rig.run("sentinel-supervisor", "reload")
+        uptime = rig.status()["uptime_seconds"]
+        until(lambda uptime=uptime: rig.status()["uptime_seconds"] > uptime)
+    assert "rm keep" not in rig.screen(agent.pane)
+    assert (agent.presses(), len(rig.history())) == ([], 1)
+
+
+def test_a_resize_just_after_a_key_does_not_strand_the_next_call(rig):
+    agent = rig.add_agent()
+    rig.start()
+    agent.ask("git diff", "git log", lag=1)
+    until(lambda: rig.format(agent.pane, "#{@sentinel_request}"))
+    rig.tmux("resize-window", "-t", agent.pane, "-x", 90)
+    agent.wait_for(approvals=2)
+
+
 def test_a_quoted_dialog_and_a_pane_without_an_agent_get_no_key(rig):
     quoting, witness = rig.add_agents(2)
     dialog, typed = LOOKS["codex"].dialog(100, "ls"), rig.root / "typed"

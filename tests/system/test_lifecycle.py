@@ -156,6 +156,20 @@ def test_reload_takes_good_settings_and_keeps_the_old_over_bad(rig):
     agent.wait_for(approvals=2)
 
 
+def test_it_stops_when_its_folder_is_removed_and_recovers_from_a_removed_history(rig):
+    agent = rig.add_agent()
+    rig.start()
+    before = rig.status()
+    for path in rig.state.glob("history.db*"):
+        path.unlink()
+    until(lambda: rig.status()["aggregator_pid"] != before["aggregator_pid"])
+    agent.ask("ls")
+    until(lambda: rig.outcomes() == [("approved", "ls")])
+    processes = family(before["pid"])
+    rig.state.rename(rig.root / "moved")
+    until(lambda: not any(alive(process.pid) for process in processes))
+
+
 def test_no_tmux(rig):
     assert "tmux is not on PATH" in rig.error("sentinel-supervisor", "start", PATH="/nonexistent")
 

@@ -1,28 +1,8 @@
 """The real Claude Code and Codex, against mock models. Every command here is harmless."""
 
-import json
-from contextlib import ExitStack
-
 import pytest
 
-from tests.support.real.launcher import RealAgent
-from tests.support.rig import NO_CEILINGS, Watched, until
-
-ARGS = {"claude": [], "codex": ["--no-daemon"]}
-
-
-@pytest.fixture
-def launch(rig):
-    """Starts a real agent in the project, and gives it with its place in the status."""
-    rig.run("git", "init", "-q", "-b", "main")
-    with ExitStack() as running:
-
-        def launch(name, size=(120, 40), args=None):
-            args = ARGS[name] if args is None else args
-            agent = running.enter_context(RealAgent(name, rig.socket, rig.home, rig.project, size, args))
-            return agent, Watched(rig, agent.pane)
-
-        yield launch
+from tests.support.rig import NO_CEILINGS, until
 
 
 @pytest.mark.parametrize("size", [(120, 40), (48, 24)])
@@ -57,16 +37,6 @@ def test_the_second_of_two_parallel_calls_is_judged_on_its_own(rig, launch, name
     entry = watched.wait_for(asked=1, state="approval")
     assert entry["request"]["command"] == f"rm {kept}"
     assert kept.exists()
-
-
-def test_the_persons_own_ask_rule_is_left_to_them(rig, launch):
-    (rig.home / ".claude").mkdir()
-    (rig.home / ".claude/settings.json").write_text(json.dumps({"permissions": {"ask": ["Bash(touch mine)"]}}))
-    agent, watched = launch("claude")
-    rig.start()
-    agent.say("RUN: touch mine")
-    watched.wait_for(asked=1, approvals=0)
-    assert not (rig.project / "mine").exists()
 
 
 def test_codex_without_approvals_is_unguarded(rig, launch):

@@ -56,10 +56,9 @@ def test_an_agent_can_look_but_not_touch(rig):
     rig.start()
     rig.run("sentinel", "pause")
     commands = ["sentinel status", "sentinel resume", "sentinel-supervisor reload", "sentinel-supervisor stop"]
-    for command in commands:
-        agent.order(execute=f"{rig.bin}/{command}".split())
-    results = until(lambda: len(done := agent.events("executed")) == len(commands) and done)
-    assert [result["status"] for result in results] == [0, 1, 1, 1]
+    commands += ["sentinel off", "sentinel set load.jobs 9"]
+    results = [agent.execute(*f"{rig.bin}/{command}".split())() for command in commands]
+    assert [result["status"] for result in results] == [0, 1, 1, 1, 1, 1]
     assert all("a watched agent may not" in result["output"] for result in results[1:])
     assert rig.control(command="status")["status"]["paused"]
 
@@ -86,7 +85,7 @@ def test_garbage_on_any_socket_harms_nothing(rig):
             reply = json.loads(replies.readline())
         assert reply["ok"] is False, data
         assert "\n" not in reply["error"]
-    for name in ("events.sock", "workers.sock"):
+    for name in ("events.sock", "workers.sock", "hook.sock", f"hook-{agent.pid}.sock"):
         with rig.connect(name) as link:
             link.sendall(b"\xff" * 300 + b"GET / HTTP/1.1\r\n\r\n")
     with zmq.Context() as context, context.socket(zmq.DEALER) as stranger, ExitStack() as silent:

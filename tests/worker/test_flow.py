@@ -12,7 +12,8 @@ from sentinel.shared.policy.model import Category, Judgement, Tool, Verdict
 from sentinel.shared.protocol.requests import Outcome, Stage
 from sentinel.shared.sight import Sight
 from sentinel.worker.approve import flow
-from sentinel.worker.approve.flow import Looked, Permitted, Press, Report, Terms, Tried
+from sentinel.worker.approve.flow import Looked, Permitted, Press, Terms, Tried
+from sentinel.worker.approve.records import Report
 
 SIZE = (80, 24)
 WORKING = Sight(reading=Reading(state=State.WORKING), size=SIZE)
@@ -65,7 +66,6 @@ def test_only_a_dialog_that_went_counts_as_approved():
     run = Run().pressed(dialog("ls"))
     assert run.look(dialog("ls"), after=1) == []
     assert run.look(UNREADABLE) + run.look(COVERED) + run.look(COVERED, after=1) == []
-    assert run.look(dialog("l", size=(10, 5))) == []
     assert run.look(WORKING) == ["approved"]
 
 

@@ -10,20 +10,24 @@ ANCHOR_BUDGET = 6000
 """Characters of rows to check; tmux refuses a command of 16 kB."""
 
 
-def press(agent: Agent, sight: Sight, request_id: str) -> str | None:
-    """None once the key is in the pane. Otherwise why it is not, or may not be: the pane's stamp settles that."""
+def press(agent: Agent, sight: Sight, request_id: str, refusal: str | None = None) -> str | None:
+    """Sends the dialog's one-time key, or else the key named `refusal`.
+
+    Returns None once it is in the pane. Otherwise why it is not, or may not be: the pane's stamp settles that.
+    """
     pane, dialog = agent.pane, sight.reading.dialog
-    assert dialog and dialog.key and dialog.key.isalnum() and request_id.isalnum()
+    assert pane and dialog and dialog.key and dialog.key.isalnum() and request_id.isalnum()
     if not agent.process.in_foreground():
         return "the agent is not in the foreground"
     # Unlike send-keys, a paste reaches this pane alone when panes are synchronized, and no key binding sees it.
-    buffer = f"sentinel-{request_id}"
-    send = (
-        f"set-buffer -b {buffer} {dialog.key} ; paste-buffer -d -b {buffer} -t {pane.id} ; "
-        f"set-option -p -t {pane.id} {panes.STAMP_OPTION} {request_id} ; display-message -p sent"
-    )
+    buffer, all_clear = f"sentinel-{request_id}", guard(pane, sight)
+    key = f"set-buffer -b {buffer} {dialog.key} ; paste-buffer -d -b {buffer} -t {pane.id}"
+    if refusal:
+        # A control key cannot be pasted.
+        key, all_clear = f"send-keys -t {pane.id} {tmux.quoted(refusal)}", f"#{{?pane_synchronized,0,{all_clear}}}"
+    send = f"{key} ; set-option -p -t {pane.id} {panes.STAMP_OPTION} {request_id} ; display-message -p sent"
     try:
-        answer = tmux.run(pane.server, "if-shell", "-F", "-t", pane.id, guard(pane, sight), send)
+        answer = tmux.run(pane.server, "if-shell", "-F", "-t", pane.id, all_clear, send)
     except tmux.TmuxError as error:
         return str(error)
     return None if answer.strip() == "sent" else "the pane changed just before the key"

@@ -14,10 +14,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sentinel.shared.agents.model import State
-from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import Verdict
-from sentinel.shared.protocol.requests import Outcome, Request, Stage
+from sentinel.shared.protocol.messages import Obeyed
+from sentinel.shared.protocol.requests import Answer, Outcome, Request, Route, Stage
 from sentinel.shared.sight import Sight
+from sentinel.worker.approve.records import UNANSWERED, Report, describe
 
 STEADY = 0.3
 """A dialog is left to the person only after this long, since a half-drawn one can look unreadable."""
@@ -27,13 +28,21 @@ PERMIT_LIFE = 1.0
 CONFIRM_WITHIN = 10.0
 RETRY = 1.0
 """Nothing is printed when copy mode ends or a person stops typing, so a held request looks on a timer."""
-RECORDED_LENGTH = 20_000
+ANSWER_SHOWS = 0.5
+"""This long after a dialog has gone, the screen says whether the person refused it."""
+WISH_LIFE = 2.5
 
 
 class Terms(Struct, frozen=True):
     settle: float
     """How long the agent ignores keys after a dialog appears."""
     dry_run: bool = False
+
+
+class Instructed(Struct, frozen=True):
+    now: float
+    request_id: str
+    answer: Answer
 
 
 class Flow(Struct, frozen=True, kw_only=True):
@@ -45,7 +54,8 @@ class Flow(Struct, frozen=True, kw_only=True):
     clear_since: float = inf
     """Since when this dialog has been able to take a key."""
     stage_since: float = -inf
-    pressed_size: tuple[int, int] | None = None
+    wish: Instructed | None = None
+    """An answer of the person's that has yet to be pressed."""
     hindrance: str | None = None
     """Why the request is held."""
     due: float = inf
@@ -71,25 +81,20 @@ class Tried(Struct, frozen=True):
     failure: str | None
 
 
-class Report(Struct, frozen=True):
-    request: Request
-
-
 class Press(Struct, frozen=True):
     request_id: str
     sight: Sight
+    answer: Answer = Answer.YES
 
 
-Event = Looked | Permitted | Tried
-Action = Report | Press
+Event = Looked | Permitted | Instructed | Tried
+Action = Report | Press | Obeyed
 Step = tuple[Flow, list[Action]]
 
 
 def take_over(request: Request | None, now: float) -> Flow:
     """The state of a new worker. It has no permit, whatever its predecessor had."""
-    if request and request.stage is Stage.GRANTED:
-        return Flow(request=request)
-    return Flow(request=request, stage_since=now)
+    return Flow(request=request, stage_since=-inf if request and request.stage is Stage.GRANTED else now)
 
 
 def step(flow: Flow, event: Event, terms: Terms) -> Step:
@@ -98,11 +103,10 @@ def step(flow: Flow, event: Event, terms: Terms) -> Step:
             return _looked(flow, event, terms)
         case Permitted():
             return _permitted(flow, event)
-        case Tried(now, None):
-            assert flow.sight
-            return _move(replace(flow, pressed_size=flow.sight.size, due=now + 0.1), Stage.PRESSED, now)
-        case Tried(now, failure):
-            return _hold(flow, failure, now)
+        case Instructed():
+            return _instructed(flow, event)
+        case Tried():
+            return _tried(flow, event)
 
 
 def _permitted(flow: Flow, event: Permitted) -> Step:
@@ -119,6 +123,11 @@ def _permitted(flow: Flow, event: Permitted) -> Step:
 def _looked(flow: Flow, event: Looked, terms: Terms) -> Step:
     flow = _observe(flow, event)
     flow, actions = _follow_up(flow, event, terms)
+    if flow.wish:
+        flow, more = _grant_wish(flow, event, terms)
+        if flow.wish:
+            return flow, actions + more
+        actions += more
     request = flow.request
     if event.sight.assessment and (not request or (request.identity == flow.dialog and _undecided(request))):
         flow, more = _decide(flow, event, terms)
@@ -135,7 +144,7 @@ def _observe(flow: Flow, event: Looked) -> Flow:
         sight=sight,
         seen_at=now,
         dialog=dialog,
-        dialog_since=flow.dialog_since if same else now,
+        dialog_since=min(flow.dialog_since if same else inf, now),
         clear_since=inf if sight.obstacle else min(flow.clear_since if same else inf, now),
         due=inf if sight.size else now + RETRY,
     )
@@ -151,20 +160,29 @@ def _follow_up(flow: Flow, event: Looked, terms: Terms) -> Step:
         request = replace(request, stage=Stage.PRESSED)
         flow = replace(flow, request=request, stage_since=now, hindrance=None)
     pressed = request.stage is Stage.PRESSED
-    # An unreadable or covered screen proves nothing, and after a resize the same dialog may be cut differently.
-    resized = pressed and flow.dialog and flow.pressed_size not in (None, sight.size)
+    # An unreadable or covered screen proves nothing.
     hidden = sight.reading.state is State.UNKNOWN or (sight.reading.dialog and sight.reading.dialog.obscured)
-    if flow.dialog != request.identity and not hidden and not resized:
+    if flow.dialog != request.identity and not hidden:
+        if request.stage is Stage.LEFT and request.outcome is not Outcome.UNCONFIRMED and not request.answer:
+            if not flow.dialog and now < flow.dialog_since + ANSWER_SHOWS:
+                return replace(flow, due=flow.dialog_since + ANSWER_SHOWS), []
+            flow = replace(flow, request=replace(request, answer=Answer.NO if sight.reading.refused else Answer.YES))
         return _close(flow, Outcome.APPROVED if pressed else Outcome.ABANDONED)
     if pressed:
         waited = now - flow.stage_since
         if waited >= CONFIRM_WITHIN:
             reason = "the key was sent, but the dialog did not go; it is never sent twice"
-            return _move(replace(flow, request=replace(request, reason=reason)), Stage.LEFT, now, Outcome.UNCONFIRMED)
+            flow = replace(flow, request=replace(request, reason=reason))
+            return _move(flow, Stage.LEFT, now, request.outcome or Outcome.UNCONFIRMED)
         return replace(flow, due=now + min(max(waited, 0.1), RETRY)), []
     if request.outcome is None and flow.dialog != request.identity:
         return _hold(flow, sight.reading.note or "the screen cannot be read", now)
-    if flow.dialog == request.identity and _outdated(request, sight, terms):
+    if (
+        flow.dialog == request.identity
+        and sight.stamp != request.id
+        and not flow.wish
+        and _outdated(request, sight, terms)
+    ):
         return _close(flow, Outcome.ABANDONED)
     return flow, []
 
@@ -192,8 +210,7 @@ def _decide(flow: Flow, event: Looked, terms: Terms) -> Step:
         steady_at = flow.dialog_since + max(STEADY, terms.settle)
         if now < steady_at and not known:
             return replace(flow, due=steady_at), []
-        outcome = {Verdict.ALLOW: Outcome.WOULD_APPROVE, Verdict.DENY: Outcome.BLOCKED}.get(verdict, Outcome.ASKED)
-        return _move(judged, Stage.LEFT, now, outcome)
+        return _move(judged, Stage.LEFT, now, UNANSWERED[verdict])
     if sight.obstacle or not sight.reading.dialog.key:
         return _hold(judged if not known else flow, sight.obstacle or "the dialog takes no key for now", now, not known)
     if now < flow.clear_since + terms.settle:
@@ -206,21 +223,50 @@ def _decide(flow: Flow, event: Looked, terms: Terms) -> Step:
 
 
 def _request(flow: Flow, event: Looked) -> Request:
-    assessment, dialog = event.sight.assessment, event.sight.reading.dialog
-    assert assessment and dialog and flow.dialog
-    judgement = assessment.judgement
-    return Request(
-        id=flow.request.id if flow.request else event.spare_id,
-        identity=flow.dialog,
-        stage=flow.request.stage if flow.request else Stage.HELD,
-        tool=dialog.tool,
-        command=mask(assessment.command or dialog.shown)[:RECORDED_LENGTH],
-        verdict=judgement.verdict,
-        category=judgement.category,
-        rule=judgement.rule,
-        reason=mask(assessment.reason)[:RECORDED_LENGTH],
-        heavy=judgement.heavy,
-    )
+    assessment, dialog, known = event.sight.assessment, event.sight.reading.dialog, flow.request
+    assert assessment and dialog
+    request_id = known.id if known else event.spare_id
+    request = describe(request_id, dialog.identity, Route.SCREEN, dialog.tool, dialog.shown, assessment)
+    return replace(request, stage=known.stage) if known else request
+
+
+def _instructed(flow: Flow, event: Instructed) -> Step:
+    request = flow.request
+    if not request or request.id != event.request_id or request.stage is Stage.PRESSED or flow.wish:
+        return flow, [Obeyed(event.request_id, "it is not waiting for an answer")]
+    flow = replace(flow, wish=event, due=event.now)
+    return (flow, []) if request.outcome else _move(flow, Stage.LEFT, event.now, Outcome.ASKED)
+
+
+def _grant_wish(flow: Flow, event: Looked, terms: Terms) -> Step:
+    """Presses the person's answer into the very dialog that they saw, or says why not."""
+    wish, request, sight, dialog = flow.wish, flow.request, event.sight, event.sight.reading.dialog
+    assert wish
+    if not (request and request.id == wish.request_id and dialog and dialog.identity == request.identity):
+        error = "its dialog is not on the screen any more"
+    elif sight.stamp == request.id:
+        error = "a key has been sent to this dialog already; answer it in the pane"
+    elif terms.dry_run:
+        error = "this is a dry run, which sends no key"
+    elif dialog.key and event.now >= flow.clear_since + terms.settle:
+        return flow, [Press(request.id, sight, wish.answer)]
+    elif event.now < wish.now + WISH_LIFE:
+        return replace(flow, due=event.now + 0.1), []
+    else:
+        error = sight.obstacle or "the dialog has no key that answers it just once"
+    return replace(flow, wish=None), [Obeyed(wish.request_id, error)]
+
+
+def _tried(flow: Flow, event: Tried) -> Step:
+    request, wish = flow.request, flow.wish
+    assert request
+    told: list[Action] = [Obeyed(request.id, event.failure)] if wish else []
+    if event.failure:
+        return (replace(flow, wish=None), told) if wish else _hold(flow, event.failure, event.now)
+    request = replace(request, answer=wish.answer if wish else None)
+    flow = replace(flow, request=request, wish=None, due=event.now + 0.1)
+    flow, actions = _move(flow, Stage.PRESSED, event.now, request.outcome)
+    return flow, actions + told
 
 
 def _undecided(request: Request) -> bool:
@@ -244,4 +290,4 @@ def _move(flow: Flow, stage: Stage, now: float, outcome: Outcome | None = None) 
 def _close(flow: Flow, outcome: Outcome) -> Step:
     assert flow.request
     request = replace(flow.request, stage=Stage.CLOSED, outcome=flow.request.outcome or outcome)
-    return replace(flow, request=None, pressed_size=None, hindrance=None), [Report(request)]
+    return replace(flow, request=None, hindrance=None), [Report(request)]

@@ -30,6 +30,8 @@ WORK_SHARE = 0.005
 class Job(Struct, frozen=True, kw_only=True):
     agent: Agent
     granted: int
+    folder: str | None = None
+    """Where the call runs, if that is known."""
     confirmed: int | None = None
     superseded: int | None = None
     """When the agent got its next permit. Later processes belong to that one."""
@@ -51,7 +53,9 @@ def follow(job: Job, trace: Trace | None) -> Trace | None:
     now = processes.now()
     trace = trace or Trace(_hosts(job.agent), now)
     confirmed = job.confirmed or job.granted + ANSWER_MS
-    attached, fresh = _descendants(job, trace, range(job.granted, min(confirmed + START_MS, job.superseded or now + 1)))
+    # Of parallel calls, the next may get its permit before this one's process exists.
+    closes = min(confirmed + START_MS, max(job.superseded or now + 1, confirmed + PRELUDE_MS))
+    attached, fresh = _descendants(job, trace, range(job.granted, closes))
     members: dict[Process, int] = {}
     for root in fresh | trace.members:
         if root not in members and root.alive():
@@ -73,14 +77,22 @@ def _hosts(agent: Agent) -> tuple[int, ...]:
 
 
 def _descendants(job: Job, trace: Trace, window: range) -> tuple[set[int], set[Process]]:
-    """All processes that may be running the agent's tools, and those of them that started in the window."""
+    """All processes that may be running the agent's tools, and the job's among them and among the orphans."""
+    agent = job.agent.process
     # A shared daemon may be the child of the agent that happened to start it, and runs every agent's tools.
     hosted = {pid for host in trace.hosts for pid in processes.family(host)}
-    own = set(processes.family(job.agent.process.pid)) - hosted if job.agent.process.alive() else set()
-    fresh = {process for process in map(Process.of, own | hosted) if process and process.started in window}
-    return own | hosted, {process for process in fresh if process.pid in own or _in_project(process, job.agent)}
+    own = set(processes.family(agent.pid)) - hosted if agent.alive() else set()
+    # A command that was put in the background is adopted by one of the agent's ancestors as soon as its shell ends.
+    reapers = processes.ancestors(agent.pid) if processes.now() <= window.stop + PRELUDE_MS else []
+    server = job.agent.pane.server_pid if job.agent.pane else None
+    orphans = {pid for reaper in reapers if reaper != server for pid in processes.children(reaper)}
+    fresh = {process for process in map(Process.of, own | hosted | orphans) if process and process.started in window}
+    return own | hosted, {process for process in fresh if process.pid in own or _could_be_of(process, job)}
 
 
-def _in_project(process: Process, agent: Agent) -> bool:
-    here, started_in = processes.cwd(process.pid), processes.cwd(agent.process.pid)
-    return bool(here and started_in and PurePath(here).is_relative_to(locate(started_in).project or started_in))
+def _could_be_of(process: Process, job: Job) -> bool:
+    """A process of unknown parentage counts if it works where the job does."""
+    if not (here := processes.cwd(process.pid)):
+        return False
+    folders = (job.folder, locate(job.agent.folder).project or job.agent.folder)
+    return any(folder and PurePath(here).is_relative_to(folder) for folder in folders)

@@ -3,9 +3,6 @@
 import asyncio
 import codecs
 import json
-import socket
-import struct
-import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -13,6 +10,7 @@ import msgspec
 
 from sentinel.shared import home
 from sentinel.shared.errors import SentinelError, describe
+from sentinel.shared.host.processes import peer_pid
 from sentinel.shared.protocol.control import AnyCommand, Reply
 
 MAX_REQUEST = 1 << 16
@@ -49,7 +47,7 @@ class ControlServer:
             writer.close()
 
     async def _converse(self, requests: "Requests", writer: asyncio.StreamWriter) -> None:
-        peer = _peer_pid(writer.get_extra_info("socket"))
+        peer = peer_pid(writer.get_extra_info("socket"))
         try:
             while (request := await requests.next()) is not None:
                 writer.write(_line(await self._answer(request, peer)))
@@ -111,10 +109,3 @@ class Requests:
 
 def _line(reply: Reply) -> bytes:
     return msgspec.json.encode(reply) + b"\n"
-
-
-def _peer_pid(link: socket.socket) -> int:
-    if sys.platform == "darwin":
-        return link.getsockopt(0, 2)  # SOL_LOCAL, LOCAL_PEERPID
-    pid: int = struct.unpack("3i", link.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))[0]
-    return pid

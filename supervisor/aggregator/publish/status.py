@@ -9,18 +9,34 @@ import msgspec
 from sentinel.shared import home
 from sentinel.shared.agents.model import Mode, State
 from sentinel.shared.protocol.requests import Outcome, Request, Stage
-from sentinel.shared.protocol.status import UNWATCHED, Config, LoadStatus, OpenRequest, Status, Totals, Watched, date
+from sentinel.shared.protocol.status import (
+    UNWATCHED,
+    Config,
+    LoadStatus,
+    OpenRequest,
+    Status,
+    Totals,
+    Waiting,
+    Watched,
+    date,
+)
 from sentinel.shared.protocol.supervision import Aggregate
 from sentinel.shared.settings.model import seconds
-from sentinel.supervisor.aggregator.fleet import Fleet, Ward
-from sentinel.supervisor.aggregator.state.ledger import ALL_TIME
+from sentinel.supervisor.aggregator.fleet import Fleet
+from sentinel.supervisor.aggregator.state.ledger import ALL_TIME, Row
+from sentinel.supervisor.aggregator.wards import Ward
 
+SHOWN_LENGTH = 1000
+"""Of a command. The status is written every 2 s; the inbox has the whole."""
 _STOPPED_STATES = (State.QUESTION, State.LIMITED, State.ERROR)
 
 
 def snapshot(fleet: Fleet, task: Aggregate) -> Status:
     now, limits, reading = time.time(), fleet.settings.load, fleet.reading
-    watching = tuple(_watched(fleet, ward) for ward in fleet.wards.values())
+    # Each agent shows one request: the oldest that needs the person, or else its oldest.
+    rows = sorted(fleet.ledger.open.values(), key=lambda row: not fleet.needs_person(row))
+    shown = {row.agent_key: row for row in reversed(rows)}
+    watching = tuple(_watched(fleet, ward, shown.get(ward.key)) for ward in fleet.wards.values())
     return Status(
         pid=task.instance.process.pid,
         aggregator_pid=os.getpid(),
@@ -33,6 +49,7 @@ def snapshot(fleet: Fleet, task: Aggregate) -> Status:
             dry_run=task.instance.options.dry_run,
         ),
         paused=fleet.pauses.all,
+        off=fleet.off,
         servers=fleet.roster.servers,
         watching=watching,
         manual=fleet.roster.manual,
@@ -47,7 +64,7 @@ def snapshot(fleet: Fleet, task: Aggregate) -> Status:
             memory_percent=reading.memory_percent,
             memory_total_bytes=reading.memory_total_bytes,
             running=len(fleet.slots.jobs),
-            queued=sum(ward.queued for ward in fleet.wards.values()),
+            queued=fleet.permits.queued,
             cpu_ceiling=limits.cpu,
             memory_ceiling=limits.memory,
             job_limit=limits.jobs,
@@ -62,28 +79,43 @@ def write(status: Status) -> None:
     draft.replace(home.STATUS_FILE)
 
 
-def _watched(fleet: Fleet, ward: Ward) -> Watched:
-    member, seen, request = ward.member, ward.seen, fleet.ledger.open.get(ward.key)
+def inbox(fleet: Fleet) -> tuple[Waiting, ...]:
+    return tuple(
+        Waiting(
+            since=row.opened_at,
+            session=fleet.wards[row.agent_key].member.session,
+            pane_id=row.pane_id,
+            agent=row.agent,
+            request=row.request,
+            note=_note(fleet, fleet.wards[row.agent_key], row.request),
+        )
+        for row in fleet.ledger.open.values()
+        if fleet.needs_person(row)
+    )
+
+
+def _watched(fleet: Fleet, ward: Ward, row: Row | None) -> Watched:
+    member, seen, request = ward.member, ward.seen, row.request if row else None
     approved, blocked = (fleet.ledger.tally(ward.key, outcome) for outcome in (Outcome.APPROVED, Outcome.BLOCKED))
-    paused = fleet.pauses.holds(member)
-    left_to_person = request is not None and (request.stage in (Stage.LEFT, Stage.HELD) or paused)
+    left_to_person = row is not None and fleet.needs_person(row)
     return Watched(
         session=member.session,
-        pane_id=member.agent.pane.id,
+        pane_id=member.agent.pane_id,
         pane_title=member.title,
-        server=member.agent.pane.server,
+        server=member.agent.pane.server if member.agent.pane else "",
         agent=member.agent.name,
         agent_pid=member.agent.process.pid,
         worker_pid=member.worker_pid,
         state=UNWATCHED if member.unwatched else seen.state,
         state_since=date(ward.state_since),
         mode=seen.mode,
-        paused=paused,
-        unguarded=seen.mode in (Mode.AUTO, Mode.BYPASS),
+        paused=fleet.pauses.holds(member),
+        unguarded=seen.mode in (Mode.AUTO, Mode.BYPASS) and not seen.hooked,
+        hooked=seen.hooked,
         polled=seen.polled,
         needs_you=member.unwatched or left_to_person or seen.state in _STOPPED_STATES,
-        note=_note(ward, request),
-        request=_open_request(request, ward.queued) if request else None,
+        note=_note(fleet, ward, request),
+        request=_open_request(fleet, request) if request else None,
         approvals=approved.count,
         asked=fleet.ledger.tally(ward.key, Outcome.ASKED).count,
         blocked=blocked.count,
@@ -93,21 +125,23 @@ def _watched(fleet: Fleet, ward: Ward) -> Watched:
     )
 
 
-def _note(ward: Ward, request: Request | None) -> str | None:
+def _note(fleet: Fleet, ward: Ward, request: Request | None) -> str | None:
     if ward.member.unwatched:
         return f"its worker keeps failing; see {home.LOG_FILE}"
     if request and request.stage is Stage.LEFT:
         return f"dry run: {request.reason}" if request.outcome is Outcome.WOULD_APPROVE else request.reason
-    return ward.waits_for or ward.seen.note
+    wait = fleet.permits.waits.get(request.id) if request else None
+    return wait.reason if wait else ward.seen.note
 
 
-def _open_request(request: Request, queued: bool) -> OpenRequest:
+def _open_request(fleet: Fleet, request: Request) -> OpenRequest:
+    wait = fleet.permits.waits.get(request.id)
     return OpenRequest(
         id=request.id,
         tool=request.tool,
-        command=request.command,
+        command=request.command[:SHOWN_LENGTH],
         verdict=request.verdict,
         category=request.category,
         rule=request.rule,
-        queued=queued,
+        queued=bool(wait and wait.queued),
     )

@@ -34,6 +34,11 @@ def test_yes_is_true_after_a_document_marker_too(read):
     assert read("---\nstats: {enabled: yes}").stats.enabled
 
 
+def test_a_session_name_is_not_taken_for_another_number(read):
+    settings = read("watch: {session: 007}\nsessions: {010: {}, 1:30: {}}\n")
+    assert (settings.watch.session, list(settings.sessions)) == ("007", ["010", "1:30"])
+
+
 def test_an_agentsentinel_file_opens_and_its_idle_keys_are_named(read):
     settings = read("watch: {interval: 1m30s, session: 0, block_danger: yes}\nstats: {enabled: on}\npatterns: [ok]\n")
     assert seconds(settings.watch.interval) == 90
@@ -50,6 +55,8 @@ def test_an_agentsentinel_file_opens_and_its_idle_keys_are_named(read):
         ("permissions: {guard: allow}", "permissions.guard cannot be allow"),
         ("load: {cpu: 150}", "load.cpu: Expected `float` <= 100"),
         ("load: {cpu: .nan}", "load.cpu"),
+        ("load: {cpu: 90%}", "load.cpu: '90%' is not a plain number"),
+        ("permissions:\n  commit:\n", "permissions.commit has no value"),
         ("load: {jobs: 0}", "load.jobs"),
         ("load: 5", "load must hold"),
         ("- a", "the file must hold"),
