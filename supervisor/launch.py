@@ -36,8 +36,8 @@ def supervise(options: instance.Options, settings: Settings) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(WANTED_DESCRIPTORS, hard)), hard))
-        preload()
         _clear_traces()
+        preload()
         log.info("started%s", " for a dry run" if options.dry_run else "")
         try:
             Supervisor(this, settings).run()

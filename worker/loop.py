@@ -110,8 +110,7 @@ class Worker:
                 # Its hook ended with the worker that held it.
                 outcome = request.outcome or (Outcome.APPROVED if request.stage is Stage.PRESSED else None)
                 self.uplink.tell_update(Update(replace(request, stage=Stage.CLOSED, outcome=outcome)))
-        if self.uplink.connected:
-            self.hooks.listen()
+        self.hooks.listen()
 
     def _adopt(self, rules: Rules) -> None:
         if rules != self.rules:

@@ -2,7 +2,7 @@
 
 A page stays shared only until a worker writes to it, and CPython writes whenever it first runs a piece of code: it
 compiles patterns, fills lookup caches and specialises bytecode. So a made-up request is taken along the worker's
-path here, with no tmux server and no aggregator. That saves each worker 1 MB, and its first approval some time.
+path here, with no tmux server and no aggregator there. That saves each worker 1 MB, and its first approval some time.
 
 Even then, each function that a worker calls costs it a few pages of reference counts. That is why the code on
 this path prefers plain `os` calls to the handier layers above them.
@@ -59,6 +59,7 @@ def _rehearse(description: Description) -> None:
     with ours, theirs:
         supervisor, worker = Link(ours), Worker(Watch(agent, dry_run=False), Link(theirs))
         assert worker.screen
+        worker.uplink.connect()
         worker.use_tmux(0)
         worker.heed(uplink.decoder.decode(msgspec.msgpack.encode(Welcome(Rules(), ()))))
         supervisor.send(Frame(screen))
@@ -73,3 +74,6 @@ def _rehearse(description: Description) -> None:
             worker.screen.step(flow.Looked(0, sight, "0"))
             worker.heed(Permit("0"))
         worker.screen.pipe.close()
+        worker.hooks.stop_listening()
+        # No thread may be left, or the supervisor could not fork.
+        worker.uplink.close()

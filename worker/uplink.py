@@ -46,9 +46,11 @@ class Uplink:
         self._socket.connect(f"ipc://{home.WORKERS_SOCKET}")
         return int(self._socket.get(zmq.FD))
 
-    @property
-    def connected(self) -> bool:
-        return self._socket is not None
+    def close(self) -> None:
+        """Also ends the context's threads."""
+        assert self._socket
+        self._socket.close()
+        self._socket.context.term()
 
     def tell_seen(self, **changes: object) -> None:
         if (seen := replace(self._seen, **changes)) != self._seen:

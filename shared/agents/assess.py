@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sentinel.shared.agents.description import Description
 from sentinel.shared.agents.files import AgentFiles
 from sentinel.shared.agents.model import Assessment, Candidate, Context, Dialog, Hold
-from sentinel.shared.agents.wrapping import MOST_READINGS, likeliest, readings
+from sentinel.shared.agents.wrapping import MOST_READINGS, could_be_cropped, likeliest, readings
 from sentinel.shared.policy.judge import judge
 from sentinel.shared.policy.model import Call, Judgement, Place, Rules, Tool, Verdict
 from sentinel.shared.policy.place import locate
@@ -24,6 +24,7 @@ _WHY = {
     Hold.TERMINAL_INPUT: "it is input for a running program",
     Hold.ELSEWHERE: "it would run on another machine",
     Hold.OTHER_SHELL: "it names its own shell, which the dialog does not show",
+    Hold.HEADLESS: "a headless run keeps to the tools that it was given",
     Hold.UNFAMILIAR: "the dialog is not the agent's routine question",
     Hold.NO_KEY: "no key approves it just once",
     Hold.OBSCURED: "the dialog is not in view",
@@ -48,15 +49,25 @@ def assess(
         # Either sign can be out of date, so the more cautious one counts.
         context = replace(context, mode=recorded.mode)
     candidates = recorded.candidates or _from_screen(dialog, context)
+    if not recorded.candidates and any(
+        could_be_cropped(s, text) for text in recorded.unanswered for s in dialog.subjects
+    ):
+        candidates = [replace(candidate, hold=Hold.CUT_OFF) for candidate in candidates]
     judgement, call, place = strictest(candidates, context, rules)
     command = _certain(candidates)
     hold = None if judgement.verdict is Verdict.DENY else _hold(dialog, candidates, context, files)
     if hold:
         judgement = replace(judgement, verdict=Verdict.ASK, rule=hold.value)
-    reason = f"{_OUTCOME[judgement.verdict]}: {_WHY[hold] if hold else f'{judgement.category} ({judgement.rule})'}"
+    reason = reason_for(judgement, hold)
     if not hold and len(candidates) > 1 and command is None:
         reason += f", the strictest of {len(candidates)} ways to read it"
     return Assessment(judgement=judgement, command=command, reason=reason, call=call, place=place)
+
+
+def reason_for(judgement: Judgement, hold: Hold | None) -> str:
+    if hold:
+        return f"{_OUTCOME[Verdict.ASK]}: {_WHY[hold]}"
+    return f"{_OUTCOME[judgement.verdict]}: {judgement.category} ({judgement.rule})"
 
 
 def _hold(dialog: Dialog, candidates: list[Candidate], context: Context, files: AgentFiles) -> Hold | None:

@@ -23,6 +23,18 @@ def descriptions() -> dict[str, Description]:
 
 def recognise(name: str, argv: list[str]) -> Description | None:
     """The agent that this process is, if it is an interactive run of one."""
+    found = _invocation(name, argv)
+    return found[0] if found and not is_headless(found[0].process, found[1]) else None
+
+
+def identify(name: str, argv: list[str]) -> Description | None:
+    """The agent that this process is, be it an interactive run, a headless one or a daemon."""
+    found = _invocation(name, argv)
+    return found[0] if found else None
+
+
+def _invocation(name: str, argv: list[str]) -> tuple[Description, list[str]] | None:
+    """The agent, and the arguments that it was given."""
     if not argv or _SHELL.fullmatch(_program(argv[0])):
         return None
     # An interpreter's own name says nothing, unless it was started under the agent's.
@@ -33,7 +45,7 @@ def recognise(name: str, argv: list[str]) -> Description | None:
     for description in descriptions().values():
         process = description.process
         if names.intersection(process.names) or argv[start].endswith(process.scripts):
-            return None if _is_headless(process, argv[start + 1 :]) else description
+            return description, argv[start + 1 :]
     return None
 
 
@@ -50,7 +62,7 @@ def _script_index(argv: list[str]) -> int | None:
     return None
 
 
-def _is_headless(process: Process, arguments: list[str]) -> bool:
+def is_headless(process: Process, arguments: list[str]) -> bool:
     for previous, argument in zip(["", *arguments], arguments, strict=False):
         if argument == "--":
             break

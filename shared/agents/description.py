@@ -31,6 +31,8 @@ class Process(_Table, frozen=True, kw_only=True):
     """Options and subcommands with which it draws no dialogs."""
     takes_value: tuple[str, ...] = ()
     """Options whose value could be mistaken for one of those."""
+    asks_elsewhere: tuple[str, ...] = ()
+    """Options with which such a run still asks a person, through an IDE or a desktop app."""
     never_asks: Pattern | None = None
     """Command lines that mean bypass mode, for an agent whose screen does not show it."""
 
@@ -96,6 +98,11 @@ class Wording(_Table, frozen=True, kw_only=True):
 class Description(_Table, frozen=True, kw_only=True):
     name: str
     label: str
+    tested_version: str
+    hook_pid: str
+    """The shell expression that gives the agent's pid inside its hook's command."""
+    refuse_key: str
+    """The tmux name of the key that answers any of its dialogs with no."""
     settle: float = 0.0
     """Seconds after a dialog appears until a key works and the agent's files hold the call."""
     cues: tuple[str, ...] = ()

@@ -1,14 +1,11 @@
-"""What an agent's own files add to its screen. They are never required."""
+"""What an agent's own files add to its screen and its hooks. They are never required."""
 
-import msgspec
-import psutil
-
-from sentinel.shared.agents.adapters import ADAPTERS
+from sentinel.shared.agents.adapters import ADAPTERS, Witness
+from sentinel.shared.agents.cache import UNREADABLE
 from sentinel.shared.agents.description import Description
+from sentinel.shared.agents.hook_model import HookCall, Standing
 from sentinel.shared.agents.model import Candidate, Context, Dialog, Hold, Recorded
-
-# SyntaxError comes from Python's parser, which reads Starlark, and OverflowError from a wild escape in a script.
-_UNREADABLE = (OSError, ValueError, SyntaxError, OverflowError, RecursionError, msgspec.DecodeError, psutil.Error)
+from sentinel.shared.policy.model import Call
 
 
 class AgentFiles:
@@ -17,13 +14,15 @@ class AgentFiles:
     def __init__(self, description: Description) -> None:
         self._adapter = ADAPTERS[description.name]
         self._records = self._adapter.records()
+        self._description = description
+        self._witness: Witness | None = None
 
     def pending(self, dialog: Dialog, context: Context) -> Recorded:
         if context.pid is None:
             return Recorded()
         try:
             return self._records.pending(dialog, context)
-        except _UNREADABLE:
+        except UNREADABLE:
             # A record was missed, so what is remembered can no longer be trusted.
             self._records = self._adapter.records()
             return Recorded()
@@ -34,5 +33,16 @@ class AgentFiles:
             return None
         try:
             return self._adapter.own_rules(dialog, candidates, context)
-        except _UNREADABLE:
+        except UNREADABLE:
             return Hold.BROKEN_RULES
+
+    def standing(self, call: HookCall, context: Context) -> Standing:
+        self._witness = self._witness or self._adapter.hooks.witness(self._description)
+        return self._witness.standing(call, context)
+
+    def allows(self, call: Call, context: Context, exactly: bool) -> bool:
+        """Whether a specific allow rule of the person's covers this simple command or tool call."""
+        try:
+            return self._adapter.hooks.allows(call, context, exactly)
+        except UNREADABLE:
+            return False

@@ -1,10 +1,11 @@
 """What an agent's hook reports, and what an answer to it can do."""
 
 from enum import StrEnum
+from typing import Any
 
 from msgspec import Struct
 
-from sentinel.shared.agents.model import Assessment, Mode
+from sentinel.shared.agents.model import Assessment, Hold, Mode
 from sentinel.shared.policy.model import Call, Tool
 
 
@@ -13,6 +14,19 @@ class Moment(StrEnum):
     """Before every call, whether or not the agent would ask."""
     ASKING = "asking"
     """The agent is about to ask the person."""
+
+
+EVENTS = {Moment.BEFORE: "PreToolUse", Moment.ASKING: "PermissionRequest"}
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """One handler in an agent's hooks file."""
+
+    event: str
+    position: tuple[int, int]
+    """Of its group in the event's list, and of the handler in that group."""
+    matcher: Any
+    handler: dict[str, Any]
 
 
 class HookCall(Struct, frozen=True, kw_only=True):
@@ -25,6 +39,26 @@ class HookCall(Struct, frozen=True, kw_only=True):
     calls: tuple[Call, ...]
     cwd: str
     mode: Mode | None = None
+    never_asks: bool = False
+    """Its mode turns every question into a refusal."""
+    hold: Hold | None = None
+    """Why the payload alone rules out an approval."""
+    transcript: str | None = None
+    """The file of its conversation."""
+    justification: str = ""
+    """Why the agent asks, in its own words or its model's."""
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    """What the agent's process and files add to a hook's call. The flags are those of `Ruling`."""
+
+    cwd_confirmed: bool = True
+    started_in: str | None = None
+    hold: Hold | None = None
+    can_allow: bool = False
+    can_ask: bool = False
+    dialog_follows: bool = False
+    beside_dialog: bool = False
 
 
 class Ruling(Struct, frozen=True, kw_only=True):
@@ -39,3 +73,5 @@ class Ruling(Struct, frozen=True, kw_only=True):
     """The agent is certain to ask the person if the hook says nothing."""
     beside_dialog: bool = False
     """The agent shows its dialog while the hook still runs, and takes whichever answer comes first."""
+    hold: Hold | None = None
+    """Why any dialog for this call is the person's. The verdict stays the policy's, so that no dialog is forced."""

@@ -46,6 +46,7 @@ class Hold(StrEnum):
     TERMINAL_INPUT = "agent.terminal_input"
     ELSEWHERE = "agent.elsewhere"
     OTHER_SHELL = "agent.other_shell"
+    HEADLESS = "agent.headless"
     UNFAMILIAR = "agent.unfamiliar"
     NO_KEY = "agent.no_one_time_key"
     OBSCURED = "screen.obscured"
@@ -118,6 +119,8 @@ class Reading(Struct, frozen=True, kw_only=True):
     """None where this screen does not show it."""
     note: str | None = None
     """Why the screen is unreadable, or what the question, the limit or the error is."""
+    refused: bool = False
+    """The conversation ends in a dialog that was answered with no."""
 
 
 class Context(Struct, frozen=True, kw_only=True):
@@ -162,6 +165,8 @@ class Recorded(Struct, frozen=True):
     candidates: list[Candidate] = []
     """The unanswered calls that agree with it. Empty unless its own is among them."""
     mode: Mode | None = None
+    unanswered: list[str] = []
+    """The command or the paths of every unanswered call."""
 
 
 class Assessment(Struct, frozen=True, kw_only=True):

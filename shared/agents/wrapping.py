@@ -29,6 +29,18 @@ def could_show(drawn: Drawn, text: str) -> bool:
     return bool(seen) and (whole.endswith(seen) if drawn.cut is Cut.START else whole.startswith(seen))
 
 
+def could_be_cropped(drawn: Drawn, text: str) -> bool:
+    """Whether the rows could be what is left of a longer text in a pane that has lost its right edge."""
+    rows, rest = [ink(row) for row in drawn.rows], ink(text)
+    if "".join(rows) == rest or (drawn.cut is not Cut.START and not rest.startswith("".join(rows[:1]))):
+        return False
+    for row in rows:
+        if (at := rest.find(row)) < 0:
+            return False
+        rest = rest[at + len(row) :]
+    return True
+
+
 def likeliest(drawn: Drawn) -> str:
     """For showing to a person. Never a ground for approval."""
     return _join(drawn.rows, tuple(choices[0] for choices in _breaks(drawn)))

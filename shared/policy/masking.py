@@ -49,9 +49,16 @@ def _compiled() -> list[Any]:
     return [re2.compile(pattern.encode()) for pattern in _PATTERNS]
 
 
+@cache
+def _any() -> Any:
+    return re2.compile("|".join(f"(?:{pattern})" for pattern in _PATTERNS).encode())
+
+
 def mask(text: str) -> str:
     """`text` with each secret replaced by `***`. Text without one comes back unchanged."""
     source = text.encode(errors="surrogatepass")
+    if not _any().search(source):
+        return text
     spans = sorted(
         match.span(group)
         for pattern in _compiled()

@@ -21,7 +21,6 @@ def log_to_stderr() -> None:
 
 
 def main(end: socket.socket) -> int:
-    signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     # A terminal signals the whole group. The supervisor alone reacts, and its children leave when their links close.

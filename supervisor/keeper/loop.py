@@ -210,18 +210,10 @@ class Supervisor:
         if post.pid or monotonic() < post.restarts.not_before:
             return False
         try:
-            post.start(role, self._close_inherited)
+            post.start(role)
         except OSError as error:
             post.ended(monotonic(), f"could not be started ({describe(error)})")
         return True
-
-    def _close_inherited(self) -> None:
-        """A sibling's link, left open in a child, would hide the supervisor's death from that sibling."""
-        signal.set_wakeup_fd(-1)
-        for each in (self.signals, self._signal_writer, *self.switchboard.sockets()):
-            each.close()
-        for post in self._posts():
-            post.hang_up()
 
     def _tell_aggregator(self) -> None:
         places = {agent: (listed.session, listed.title) for agent, listed in self._in_panes().items()}

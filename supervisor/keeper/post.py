@@ -6,7 +6,6 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable
 
 from sentinel.shared.protocol.supervision import Beat, Link, Note
 from sentinel.supervisor.keeper import child
@@ -30,14 +29,12 @@ class Post:
         self.wants_frames = False
         self._silence = 0.0
 
-    def start(self, role: Note, close_inherited: Callable[[], None]) -> None:
+    def start(self, role: Note) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             if not (pid := _fork()):
                 status = 1
                 try:
-                    ours.close()
-                    close_inherited()
                     status = _become_child(theirs)
                 finally:
                     os._exit(status)
@@ -99,6 +96,11 @@ def _fork() -> int:
 
 
 def _become_child(end: socket.socket) -> int:
+    # A sibling's link, left open here, would hide the supervisor's death from that sibling.
+    # The objects that own these descriptors are never collected, since a child never returns to its callers.
+    signal.set_wakeup_fd(-1)
+    os.closerange(3, end.fileno())
+    os.closerange(end.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
     if FRESH_INTERPRETER:
         end.set_inheritable(True)
         os.execv(sys.executable, [sys.executable, "-P", "-m", child.__name__, str(end.fileno())])

@@ -68,6 +68,10 @@ class HookRoute:
         self._listener.listen(MAX_CALLERS)
         self._poller.add(self._listener.fileno(), self._accept)
 
+    def stop_listening(self) -> None:
+        self._listener.close()
+        os.unlink(home.hook_socket(self.agent.address))
+
     def _accept(self) -> None:
         caller = Caller(socket.SocketType(fileno=self._listener._accept()[0]))  # type: ignore[attr-defined]
         self._callers.append(caller)

@@ -200,6 +200,9 @@ def _is_one_block(rows: list[str], drawn: Drawn) -> bool:
 
 
 def _drawn(rows: list[str], width: int, cut: Cut | None, multiline: bool = True) -> Drawn:
+    if any(len(row) >= width for row in rows):
+        # The agent leaves the last column free, so this was drawn for a wider pane.
+        cut = cut or Cut.END
     guttered = all(row.startswith(_GUTTER) for row in rows)
     if guttered and (len(rows) > 1 or cut or len("".join(rows)[3:].encode()) > _LONGEST_BARE):
         return Drawn(rows=tuple(row[3:] for row in rows), width=width - 4, multiline=multiline, cut=cut)

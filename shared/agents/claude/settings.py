@@ -7,7 +7,7 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -15,14 +15,18 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from sentinel.shared.agents.cache import parsed_file
+from sentinel.shared.agents.hook_model import Entry, HookCall
 from sentinel.shared.agents.model import Candidate, Context, Dialog, Hold, Mode
+from sentinel.shared.agents.payload import MODES
 from sentinel.shared.policy.model import Call, Tool
 from sentinel.shared.policy.place import ancestry
 from sentinel.shared.shell.commands import simple_commands
 
 MANAGED_FOLDERS = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
 
-_MODES = {"default": Mode.MANUAL, "manual": Mode.MANUAL, "acceptEdits": Mode.ACCEPT_EDITS, "plan": Mode.PLAN}
+_CHOOSE_A_MODE = ("--permission-mode", "--dangerously-skip-permissions")
+_LISTED_RULE = re.compile(r"[^\s,(]+(?:\(.*?\)(?=[\s,]|$))?")
 _RULE = re.compile(r"([^(]*)(?:\((.*)\))?", re.DOTALL)
 _READERS = ("Read", "Grep", "Glob")
 _WRITERS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -32,6 +36,7 @@ _NAMES = {Tool.SHELL: ("Bash",), Tool.READ: _READERS, Tool.EDIT: _READERS + _WRI
 
 class _Permissions(Struct, rename="camel"):
     default_mode: str | None = None
+    allow: list[str] = []
     ask: list[str] = []
     deny: list[str] = []
 
@@ -45,6 +50,8 @@ class _Settings(Struct, rename="camel"):
     sandbox: _Sandbox = msgspec.field(default_factory=_Sandbox)
     hooks: dict[str, Any] = {}
     enabled_plugins: dict[str, Any] = {}
+    disable_all_hooks: bool = False
+    allow_managed_hooks_only: bool = False
 
 
 def config_folder(context: Context) -> str:
@@ -53,17 +60,13 @@ def config_folder(context: Context) -> str:
 
 def mode_named(name: str) -> Mode:
     """In any other mode, Claude Code decides for itself."""
-    return _MODES.get(name, Mode.AUTO)
+    return MODES.get(name, Mode.AUTO)
 
 
 def hold(dialog: Dialog, candidates: list[Candidate], context: Context) -> Hold | None:
-    layers = [msgspec.json.decode(text, type=_Settings) for text in _sources(context) if text.strip()]
-    rules = [rule for layer in layers for rule in layer.permissions.ask + layer.permissions.deny]
-    for value in _values(context.argv, "--disallowedTools", "--disallowed-tools"):
-        rules += re.findall(r"[^\s,(]+(?:\(.*?\)(?=[\s,]|$))?", value)
-    for candidate in candidates:
-        if any(_may_match(rules, call, candidate.cwd or context.cwd) for call in candidate.calls):
-            return Hold.OWN_RULE
+    layers = _layers(context)
+    if _is_ruled(layers, candidates, context):
+        return Hold.OWN_RULE
     if context.mode is None:
         configured = [layer.permissions.default_mode for layer in layers if layer.permissions.default_mode]
         initial = _values(context.argv, "--permission-mode", first_only=True) or configured or ["auto"]
@@ -79,21 +82,71 @@ def hold(dialog: Dialog, candidates: list[Candidate], context: Context) -> Hold 
     return None
 
 
-def _sources(context: Context) -> Iterator[bytes]:
+def hold_before(call: HookCall, context: Context) -> Hold | None:
+    """The same for a hook's call, whose mode is known."""
+    layers = _layers(context)
+    if _is_ruled(layers, [Candidate(calls=call.calls, cwd=call.cwd)], context):
+        return Hold.OWN_RULE
+    return Hold.SANDBOX if call.tool is Tool.SHELL and any(layer.sandbox.enabled for layer in layers) else None
+
+
+def allow_rules(context: Context) -> list[tuple[str, str]]:
+    """The tool and the detail of each allow rule, from no folder but the one in which the agent started."""
+    rules = [rule for layer in _layers(context, [context.cwd]) for rule in layer.permissions.allow]
+    rules += _listed(context.argv, "--allowedTools", "--allowed-tools")
+    return [(found[1], found[2] or "") for rule in rules if (found := _RULE.fullmatch(rule.strip()))]
+
+
+def hooks_file(context: Context) -> str:
+    return f"{config_folder(context)}/settings.json"
+
+
+def hook_obstacle(context: Context, _: list[Entry]) -> str | None:
+    layers = _layers(context, [context.cwd])
+    if any(layer.allow_managed_hooks_only for layer in layers):
+        return "only managed hooks may run; ask whoever set `allowManagedHooksOnly`"
+    if any(layer.disable_all_hooks for layer in layers):
+        return "all hooks are turned off; remove `disableAllHooks` from your settings or this project's"
+    return None
+
+
+def asking_arguments(context: Context) -> list[str]:
+    """Left to itself, Claude Code starts in auto mode."""
+    chosen = any(each.partition("=")[0] in _CHOOSE_A_MODE for each in context.argv)
+    configured = any(layer.permissions.default_mode for layer in _layers(context, [context.cwd]))
+    return [] if chosen or configured else ["--permission-mode", "default"]
+
+
+def _is_ruled(layers: list[_Settings], candidates: list[Candidate], context: Context) -> bool:
+    rules = [rule for layer in layers for rule in layer.permissions.ask + layer.permissions.deny]
+    rules += _listed(context.argv, "--disallowedTools", "--disallowed-tools")
+    return any(_may_match(rules, call, each.cwd or context.cwd) for each in candidates for call in each.calls)
+
+
+def _layers(context: Context, folders: Sequence[str] = ()) -> list[_Settings]:
+    """The settings that may apply. By default, those of every folder that could count as the project."""
     config = config_folder(context)
     paths = [f"{config}/settings.json", f"{config}/remote-settings.json"]
-    for folder in (*ancestry(context.cwd), *_main_worktree(context.cwd)):
+    for folder in folders or (*ancestry(context.cwd), *_main_worktree(context.cwd)):
         paths += [f"{folder}/.claude/settings.json", f"{folder}/.claude/settings.local.json"]
     for folder in filter(os.path.isdir, MANAGED_FOLDERS):
         paths += [f"{folder}/managed-settings.json", *glob.glob(f"{folder}/managed-settings.d/*.json")]
-    paths = [path for path in dict.fromkeys(paths) if os.path.exists(path)]
+    paths = [path for path in dict.fromkeys(paths) if os.access(path, os.F_OK)]
+    inline = []
     for value in _values(context.argv, "--settings", first_only=True):
         if value.lstrip().startswith("{"):
-            yield value.encode()
+            inline.append(_decode(value.encode()))
         else:
             paths.append(os.path.join(context.cwd, context.expand(value)))
-    for path in paths:
-        yield Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
+    return inline + [parsed_file(path, _decode) for path in paths]
+
+
+def _decode(data: bytes) -> _Settings:
+    return msgspec.json.decode(data.decode("utf-8-sig").strip() or "{}", type=_Settings)
+
+
+def _listed(argv: Sequence[str], *options: str) -> list[str]:
+    return [rule for value in _values(argv, *options) for rule in _LISTED_RULE.findall(value)]
 
 
 def _main_worktree(cwd: str) -> list[str]:
@@ -139,6 +192,8 @@ def _may_match(rules: list[str], call: Call, cwd: str) -> bool:
 def _names_tool(name: str, call: Call) -> bool:
     if call.tool in _NAMES:
         return any(fnmatchcase(known, name) for known in _NAMES[call.tool])
+    if call.text.startswith("mcp__"):
+        return fnmatchcase(call.text, name) or call.text.startswith(f"{name}__")
     # The dialog gives these tools a display name, not the one that rules use.
     return not any(name in known for known in _NAMES.values())
 

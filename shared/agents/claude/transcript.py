@@ -108,7 +108,9 @@ class Transcripts:
             if (call := _call_shown(dialog, block, transcript.cwd or context.cwd, context))
         ]
         mode = next((transcript.mode for transcript in self._open.values()), None)
-        return Recorded(candidates, mode_named(mode) if mode else None)
+        blocks = [block for transcript in self._open.values() for block in transcript.calls.values()]
+        commands = [str(block.input["command"]) for block in blocks if "command" in block.input]
+        return Recorded(candidates, mode_named(mode) if mode else None, commands)
 
     def _paths(self, context: Context) -> list[str]:
         """The conversation's transcript, then those of its latest subagents."""

@@ -14,6 +14,7 @@ import msgspec
 import psutil
 from msgspec import Struct
 
+from sentinel.shared.agents.codex.patch import patch_calls
 from sentinel.shared.agents.codex.rules import config_folder
 from sentinel.shared.agents.codex.script import Script, read_script
 from sentinel.shared.agents.journal import Journal
@@ -24,7 +25,6 @@ from sentinel.shared.policy.model import Call, Tool
 _OF_INTEREST = re.compile(rb'"type": ?"(?:turn_context|(?:custom_tool|function)_call)')
 _HEAD = 256
 _STILL_RUNNING = re.compile(r"Script running with cell ID (\w+)")
-_PATCHED_FILE = re.compile(r"^\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$", re.MULTILINE)
 _USUAL_SHELL = re.compile(r"(?:(?:/usr)?/bin/)?(?:ba|z)?sh")
 
 
@@ -32,12 +32,18 @@ class _Collaboration(Struct):
     mode: str = "default"
 
 
+class _Sandbox(Struct):
+    type: str = ""
+
+
 class _Payload(Struct):
     """The fields that matter of a session's start, a turn's start, a call and its output."""
 
     type: str = ""
     cwd: str | None = None
+    approval_policy: Any = None
     approvals_reviewer: str = "user"
+    sandbox_policy: _Sandbox | None = None
     collaboration_mode: _Collaboration | None = None
     call_id: str = ""
     name: str = ""
@@ -55,7 +61,7 @@ class _Daemon(Struct):
     pid: int
 
 
-class _Rollout:
+class Rollout:
     """The scripts of one conversation that have not ended."""
 
     def __init__(self, path: str) -> None:
@@ -103,19 +109,29 @@ class _Rollout:
             return Mode.PLAN
         return Mode.MANUAL if self.turn.approvals_reviewer == "user" else Mode.AUTO
 
+    @property
+    def asks_to_leave_sandbox(self) -> bool:
+        sandboxed = self.turn.sandbox_policy and self.turn.sandbox_policy.type in ("read-only", "workspace-write")
+        return bool(sandboxed) and self.turn.approval_policy == "on-request" and self.turn.approvals_reviewer == "user"
+
+    def unanswered(self) -> Iterator[str]:
+        for script in self.scripts.values():
+            yield from (command.get("cmd", "") for command in script.commands)
+            paths = (path for patch in script.patches for call in patch_calls(patch) for path in call.paths)
+            yield from (os.path.normpath(os.path.join(self.turn.cwd or "", path)) for path in paths)
+
     def candidates(self, dialog: Dialog) -> Iterator[Candidate]:
         hold = None if self.mode.asks_routinely else Hold.MODE
         cwd = self.turn.cwd
         for script in self.scripts.values():
             for command in script.commands if dialog.tool is Tool.SHELL else ():
                 if any(could_show(subject, command.get("cmd", "")) for subject in dialog.subjects):
-                    usual = _USUAL_SHELL.fullmatch(command.get("shell", "sh"))
                     folder = os.path.join(cwd or "", command.get("workdir", ""))
                     yield Candidate(
                         calls=(Call(Tool.SHELL, command.get("cmd", "")),),
                         cwd=folder if os.path.isabs(folder) and "\0" not in folder else None,
                         started_in=self.started_in,
-                        hold=hold if usual else Hold.OTHER_SHELL,
+                        hold=hold_of(command) or hold,
                     )
             for patch in script.patches if dialog.tool is Tool.EDIT else ():
                 if cwd and (calls := _patch_shown(dialog, patch, cwd)):
@@ -124,11 +140,11 @@ class _Rollout:
 
 class Rollouts:
     def __init__(self) -> None:
-        self._open: dict[str, _Rollout] = {}
+        self._open: dict[str, Rollout] = {}
         self._own: list[psutil.Process] = []
 
     def pending(self, dialog: Dialog, context: Context) -> Recorded:
-        self._open = {path: self._open.get(path) or _Rollout(path) for path in self._paths(context)}
+        self._open = {path: self._open.get(path) or Rollout(path) for path in self._paths(context)}
         rollouts = list(self._open.values())
         for rollout in rollouts:
             rollout.catch_up()
@@ -137,10 +153,11 @@ class Rollouts:
         # disregarded once a conversation that started where this pane did accounts for the dialog.
         near = [rollout for rollout in rollouts if rollout.started_in == context.cwd]
         suspects = near if any(found[rollout] for rollout in near) else rollouts
+        unanswered = [text for rollout in rollouts for text in rollout.unanswered()]
         if not all(rollout.complete for rollout in suspects):
             asking = (rollout.mode for rollout in near if rollout.scripts and not rollout.mode.asks_routinely)
-            return Recorded(mode=next(asking, None))
-        return Recorded([candidate for candidates in found.values() for candidate in candidates])
+            return Recorded(mode=next(asking, None), unanswered=unanswered)
+        return Recorded([candidate for candidates in found.values() for candidate in candidates], None, unanswered)
 
     def _paths(self, context: Context) -> list[str]:
         """The rollouts that are open in the agent's own process, or else in the shared daemon."""
@@ -158,6 +175,13 @@ class Rollouts:
         return _open_in(psutil.Process(daemon.pid), folder)
 
 
+def hold_of(command: dict[str, str]) -> Hold | None:
+    """What its arguments say that neither the dialog nor the hook does."""
+    if command.get("environment_id", "local") != "local":
+        return Hold.ELSEWHERE
+    return None if _USUAL_SHELL.fullmatch(command.get("shell", "sh")) else Hold.OTHER_SHELL
+
+
 def _open_in(process: psutil.Process, folder: str) -> list[str]:
     paths = (file.path for file in process.open_files())
     return [path for path in paths if path.startswith(f"{folder}/sessions/") and path.endswith(".jsonl")]
@@ -165,13 +189,8 @@ def _open_in(process: psutil.Process, folder: str) -> list[str]:
 
 def _patch_shown(dialog: Dialog, patch: str, cwd: str) -> tuple[Call, ...]:
     """What the patch does, if the dialog lists its files."""
-    files = [(verb, os.path.normpath(os.path.join(cwd, name))) for verb, name in _PATCHED_FILE.findall(patch)]
-    paths = {path for _, path in files}
+    calls = patch_calls(patch, cwd)
+    paths = {path for call in calls for path in call.paths}
     listed = all(any(could_show(subject, path) for path in paths) for subject in dialog.subjects)
-    if not (dialog.subjects and listed and (dialog.subjects[-1].cut or len(paths) == len(dialog.subjects))):
-        return ()
-    by_tool = {
-        Tool.EDIT: tuple(path for verb, path in files if verb != "Delete File"),
-        Tool.DELETE: tuple(path for verb, path in files if verb == "Delete File"),
-    }
-    return tuple(Call(tool, paths=touched) for tool, touched in by_tool.items() if touched)
+    agrees = dialog.subjects and listed and (dialog.subjects[-1].cut or len(paths) == len(dialog.subjects))
+    return calls if agrees else ()

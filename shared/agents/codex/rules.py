@@ -4,16 +4,18 @@ The files are Starlark, whose literals Python's parser reads. They are parsed, n
 """
 
 import ast
-import functools
 import os
+import shlex
 import tomllib
-from pathlib import Path
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
 
+from sentinel.shared.agents.allowances import is_specific
+from sentinel.shared.agents.cache import parsed_file
 from sentinel.shared.agents.model import Candidate, Context, Dialog, Hold
-from sentinel.shared.policy.model import Tool
+from sentinel.shared.policy.model import Call, Tool
 from sentinel.shared.policy.place import ancestry
 from sentinel.shared.shell.commands import simple_commands
 
@@ -46,30 +48,47 @@ def config_folder(context: Context) -> str:
 
 
 def hold(dialog: Dialog, candidates: list[Candidate], context: Context) -> Hold | None:
-    if dialog.tool is not Tool.SHELL:
-        return None
+    return Hold.OWN_RULE if dialog.tool is Tool.SHELL and may_match(candidates, context, allowing=False) else None
+
+
+def may_match(candidates: list[Candidate], context: Context, *, allowing: bool) -> bool:
+    """Whether a rule that allows, or else one that prompts or forbids, could apply to any of these commands."""
     starts = {context.cwd, *(candidate.started_in for candidate in candidates if candidate.started_in)}
     folders = {config_folder(context), MANAGED_FOLDER, *(f"{up}/.codex" for start in starts for up in ancestry(start))}
-    present = [f"{folder}/rules" for folder in folders if os.access(f"{folder}/rules", os.F_OK)]
-    files = [f"{folder}/{name}" for folder in present for name in os.listdir(folder) if name.endswith(".rules")]
-    prefixes = [prefix for path in files for prefix in _prefixes(Path(path).read_bytes())]
-    if os.path.exists(managed := f"{MANAGED_FOLDER}/requirements.toml"):
-        prefixes += _managed_prefixes(Path(managed).read_text(encoding="utf-8"))
+    prefixes = _prefixes_in(folders, allowing)
+    if not allowing and os.access(managed := f"{MANAGED_FOLDER}/requirements.toml", os.F_OK):
+        prefixes += parsed_file(managed, _managed_prefixes)
     texts = {call.text for candidate in candidates for call in candidate.calls} if prefixes else ()
     commands = [words for text in texts for words in simple_commands(text) or [text.split()]]
-    return Hold.OWN_RULE if any(_occurs(prefix, words) for prefix in prefixes for words in commands) else None
+    return any(_occurs(prefix, words) for prefix in prefixes for words in commands)
 
 
-@functools.lru_cache(maxsize=16)
-def _prefixes(source: bytes) -> list[_Prefix]:
-    """The patterns of the rules that prompt or forbid."""
-    prefixes = []
+def allows(call: Call, context: Context, exactly: bool) -> bool:
+    """A project's own rules are left out, since they count only if the project is trusted."""
+    words = shlex.split(call.text) if call.tool is Tool.SHELL else []
+    return any(
+        (len(prefix) == len(words) if exactly else len(prefix) <= len(words))
+        and all(word in spellings for word, spellings in zip(words, prefix, strict=False))
+        and is_specific(words[: len(prefix)])
+        for prefix in _prefixes_in([config_folder(context)], allowing=True)
+    )
+
+
+def _prefixes_in(folders: Iterable[str], allowing: bool) -> list[_Prefix]:
+    present = [f"{folder}/rules" for folder in folders if os.access(f"{folder}/rules", os.F_OK)]
+    files = [f"{folder}/{name}" for folder in present for name in os.listdir(folder) if name.endswith(".rules")]
+    return [prefix for path in files for prefix in parsed_file(path, _prefixes)[allowing]]
+
+
+def _prefixes(source: bytes) -> dict[bool, list[_Prefix]]:
+    """The patterns of the rules, by whether they allow."""
+    prefixes: dict[bool, list[_Prefix]] = {True: [], False: []}
     for statement in ast.parse(source).body:
         match statement:
             case ast.Expr(ast.Call(ast.Name("prefix_rule"), [], keywords)):
                 rule = msgspec.convert({each.arg: ast.literal_eval(each.value) for each in keywords}, _Rule)
-                if rule.decision != "allow":
-                    prefixes.append(tuple(frozenset([w] if isinstance(w, str) else w) for w in rule.pattern))
+                prefix = tuple(frozenset([word] if isinstance(word, str) else word) for word in rule.pattern)
+                prefixes[rule.decision == "allow"].append(prefix)
             case ast.Expr(ast.Call(ast.Name("host_executable" | "network_rule")) | ast.Constant()):
                 pass
             case _:
@@ -77,8 +96,8 @@ def _prefixes(source: bytes) -> list[_Prefix]:
     return prefixes
 
 
-def _managed_prefixes(text: str) -> list[_Prefix]:
-    rules = msgspec.convert(tomllib.loads(text).get("rules", {}), _ManagedRules).prefix_rules
+def _managed_prefixes(source: bytes) -> list[_Prefix]:
+    rules = msgspec.convert(tomllib.loads(source.decode()).get("rules", {}), _ManagedRules).prefix_rules
     return [tuple(frozenset([word.token, *word.any_of]) for word in rule.pattern) for rule in rules]
 
 

@@ -176,3 +176,12 @@ def test_a_worktree_shares_the_local_settings_of_its_checkout(scene):
     scene.write("branch/.git", f"gitdir: {scene.project}/.git/worktrees/branch\n")
     scene.write("shop/.claude/settings.local.json", {"permissions": {"ask": ["Bash(npm *)"]}})
     assert scene.outcome(SHORT, cwd=str(scene.home / "branch")) == Hold.OWN_RULE
+
+
+def test_a_dialog_that_may_be_a_cropped_longer_call_is_held(scene):
+    scene.append(TRANSCRIPT, call(scene.project, command="npm test      && rm keep"))
+    assert scene.outcome("bash-short-80x24") == "screen.cut_off"
+
+
+def test_a_row_that_reaches_the_edge_is_not_taken_for_whole(scene):
+    assert scene.outcome("bash-short-80x24", (" npm test\n", f" echo {'x' * 74}\n"), pid=None) == "screen.cut_off"

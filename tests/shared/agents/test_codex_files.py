@@ -159,3 +159,8 @@ def test_managed_requirements(scene):
     rule = '{ pattern = [{ token = "git" }, { any_of = ["status"] }], decision = "prompt" }'
     scene.write("managed/requirements.toml", f"[rules]\nprefix_rules = [{rule}]")
     assert scene.outcome(SHORT) == Hold.OWN_RULE
+
+
+def test_a_dialog_that_may_be_a_cropped_longer_call_is_held(scene, conversation):
+    conversation()(command("git status --short      && rm keep"))
+    assert scene.outcome("shell-short-80x24") == "screen.cut_off"
