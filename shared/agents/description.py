@@ -101,6 +101,10 @@ class Description(_Table, frozen=True, kw_only=True):
     tested_version: str
     hook_pid: str
     """The shell expression that gives the agent's pid inside its hook's command."""
+    hook_in_login_shell: bool = False
+    """It runs a hook's command with the person's shell, which may not be a POSIX one."""
+    refusal: Pattern | None = None
+    """Found in the conversation while the last thing in it that bears on a call is a no."""
     refuse_key: str
     """The tmux name of the key that answers any of its dialogs with no."""
     settle: float = 0.0

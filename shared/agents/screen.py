@@ -24,7 +24,8 @@ def read(description: Description, screen: Screen) -> Reading:
     for rule in description.states:
         if (note := _match(rule, regions)) is not None:
             dialog = obscured_dialog(note) if rule.state is State.APPROVAL else None
-            return Reading(state=rule.state, dialog=dialog, mode=mode, note=note or None)
+            refused = bool(description.refusal and description.refusal.search("\n".join(view.rows)))
+            return Reading(state=rule.state, dialog=dialog, mode=mode, note=note or None, refused=refused)
     return Reading(state=State.UNKNOWN, note="no rule matches this screen")
 
 

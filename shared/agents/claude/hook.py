@@ -11,8 +11,9 @@ from sentinel.shared.agents.hook_model import HookCall, Moment, Standing
 from sentinel.shared.agents.model import Context, Hold
 from sentinel.shared.policy.model import Verdict
 
-# The person's own rules and other hooks outlast an `allow` before the call. Later, it would answer their question.
-VERDICTS = {Moment.BEFORE: (Verdict.ALLOW, Verdict.ASK, Verdict.DENY), Moment.ASKING: (Verdict.DENY,)}
+# The person's own rules and other hooks outlast an `allow` before the call. Later, it would answer their question,
+# so then `can_allow` is false, and an `allow` is only ever the person's own answer.
+VERDICTS = {Moment.BEFORE: (Verdict.ALLOW, Verdict.ASK, Verdict.DENY), Moment.ASKING: (Verdict.ALLOW, Verdict.DENY)}
 
 
 class _Session(Struct):
