@@ -24,13 +24,13 @@ NOT_RUNNING_STATUS = 3
 main = Group("sentinel-supervisor", help="Start and stop the daemon that looks after the agents in tmux.")
 
 
-def _server_options(command: Callable[..., None]) -> Callable[..., None]:
+def server_options(command: Callable[..., None]) -> Callable[..., None]:
     command = click.option("-L", "names", multiple=True, metavar="NAME", help="Watch this named tmux server.")(command)
     return click.option("-S", "paths", multiple=True, metavar="PATH", help="Watch the server at this socket.")(command)
 
 
 @main.command()
-@_server_options
+@server_options
 @click.option("--foreground", is_flag=True, help="Stay attached, and log to standard error.")
 @click.option("--dry-run", is_flag=True, help="Decide and record, but send no key.")
 def start(paths: tuple[str, ...], names: tuple[str, ...], foreground: bool, dry_run: bool) -> None:
@@ -42,7 +42,7 @@ def start(paths: tuple[str, ...], names: tuple[str, ...], foreground: bool, dry_
             raise SentinelError(f"Sentinel is already running (pid {other.process.pid}) for {how}; use `restart`")
         click.echo(f"Sentinel is already running (pid {other.process.pid}).")
         return
-    settings = _checked_settings()
+    settings = checked_settings()
     if foreground:
         from sentinel.supervisor.launch import supervise
 
@@ -59,11 +59,11 @@ def stop() -> None:
 
 
 @main.command()
-@_server_options
+@server_options
 @click.option("--dry-run/--no-dry-run", default=None, help="By default, as before.")
 def restart(paths: tuple[str, ...], names: tuple[str, ...], dry_run: bool | None) -> None:
     """Stop and start, for the same servers unless others are named."""
-    settings = _checked_settings()
+    settings = checked_settings()
     named = Options(servers=tmux.sockets(paths, names))
     before = other.options if (other := instance.running()) else named
     lifecycle.stop()
@@ -94,7 +94,7 @@ def status(as_json: bool) -> None:
         raise SystemExit(NOT_RUNNING_STATUS)
 
 
-def _checked_settings() -> Settings:
+def checked_settings() -> Settings:
     """Everything that can be found wrong before a running daemon is touched."""
     tmux.require()
     settings = settings_file.load()

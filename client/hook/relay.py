@@ -33,8 +33,7 @@ def find_worker(pid: str, greeting: bytes) -> _socket.socket:
     raise ConnectionError
 
 
-def relay(agent: str, pid: str, payload: bytes) -> bytes:
-    folder = posix.getcwdb()
+def relay(agent: str, pid: str, payload: bytes, folder: bytes) -> bytes:
     posix.chdir(posix.environ[b"HOME"] + b"/.agentsentinel")
     if posix.access("off", 0):
         return b""
@@ -53,16 +52,19 @@ def relay(agent: str, pid: str, payload: bytes) -> bytes:
 
 if __name__ == "__main__":
     _, agent, pid = sys.argv
-    payload = sys.stdin.buffer.read()
+    payload, folder = sys.stdin.buffer.read(), posix.getcwdb()
     try:
-        output = relay(agent, pid, payload)
+        output = relay(agent, pid, payload, folder)
     except (OSError, KeyError):
         import site
 
         site.main()
+        if __file__.endswith("/sentinel/client/hook/relay.py"):
+            sys.path.append(__file__.rsplit("/", 4)[0])  # for an install with --user, which -I hides
         from sentinel.client.hook import offline
 
-        output = offline.answer(agent, int(pid) if pid.isdigit() else posix.getppid(), payload)
+        caller = int(pid) if pid.isdigit() else posix.getppid()
+        output = offline.answer(agent, caller, payload, folder.decode(errors="surrogateescape"))
     sys.stdout.buffer.write(output)
     sys.stdout.flush()
     posix._exit(0)

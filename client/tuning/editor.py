@@ -2,12 +2,11 @@
 
 import fcntl
 import os
-import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from sentinel.client import daemon
+from sentinel.client.files import replace_file
 from sentinel.client.tuning.document import Document
 from sentinel.shared import home, instance
 from sentinel.shared.errors import SentinelError
@@ -32,33 +31,17 @@ def change(edit: Callable[[Document], None]) -> Settings:
             edit(document)
             after = document.encode()
             settings = file.decode(after)
-        if existed and not os.access(target, os.W_OK):
-            raise SentinelError(f"nothing was changed: {target} is read-only")
-        _replace(target, after)
+        replace_file(target, after)
         try:
             if instance.running():
                 daemon.ask(Reload())
         except BaseException as error:
             # Above all where the daemon refused an agent: the next reload would take up its edit.
             if existed:
-                _replace(target, before)
+                replace_file(target, before)
             else:
                 target.unlink()
             if isinstance(error, SentinelError):
                 raise SentinelError(f"nothing was changed: {error}") from None
             raise
     return settings
-
-
-def _replace(target: Path, data: bytes) -> None:
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.")
-    try:
-        with open(descriptor, "wb") as draft:
-            draft.write(data)
-            draft.flush()
-            os.fsync(descriptor)
-        if target.exists():
-            shutil.copymode(target, name)
-        os.replace(name, target)
-    finally:
-        Path(name).unlink(missing_ok=True)

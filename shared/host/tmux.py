@@ -45,12 +45,13 @@ def program() -> str:
     raise SentinelError(f"tmux is not on PATH; {cure}")
 
 
-def require() -> None:
-    """Fails unless a recent enough tmux is installed. A build with no number, such as `master`, passes."""
+def require() -> str:
+    """tmux's version. Fails unless it is recent enough. A build with no number, such as `master`, passes."""
     version = _spawn([program(), "-V"])[1].strip()
     number = re.search(r"(\d+)\.(\d+)", version)
     if number and (int(number[1]), int(number[2])) < OLDEST_VERSION:
         raise SentinelError(f"{version} is too old; Sentinel needs {'.'.join(map(str, OLDEST_VERSION))} or later")
+    return version
 
 
 def sockets(paths: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ import pytest
 from tests.support.real import claude, codex
 
 AGENTS = {"claude": claude, "codex": codex}
+HOOK_REVIEW = "Hooks need review"
 MODULES = Path(__file__).parent / "node_modules"
 
 
@@ -51,10 +52,20 @@ class RealAgent:
         self.pid = int(pid)
         self._process = psutil.Process(self.pid)
         try:
-            self.wait_for(AGENTS[name].READY, seconds=60)
+            self.wait_until(lambda: AGENTS[name].READY in (shown := self.screen()) or HOOK_REVIEW in shown, seconds=60)
+            if (self.home / ".codex/hooks.json").exists() and name == "codex":
+                self._trust_hooks()
         except BaseException:
             self.close()
             raise
+
+    def _trust_hooks(self):
+        """As a person would. Keys are dropped just after start-up, so they are repeated until the menu reacts."""
+        self.wait_for(HOOK_REVIEW)
+        self.wait_until(lambda: self.press("2") or _poll(lambda: "› 1. Review" not in self.screen(), 1))
+        if HOOK_REVIEW in self.screen():
+            self.press("Enter")
+        self.wait_until(lambda: HOOK_REVIEW not in (shown := self.screen()) and AGENTS[self.name].READY in shown)
 
     def __enter__(self):
         return self
