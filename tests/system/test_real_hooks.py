@@ -1,6 +1,7 @@
 """The real Claude Code and Codex with hooks installed, against mock models. Every command here is harmless."""
 
 import json
+import os
 import shlex
 import sys
 
@@ -10,6 +11,7 @@ from tests.support.real.launcher import binary
 from tests.support.rig import until
 
 FORCE_PUSH = "git push --force origin main"
+NOT_ROOT = pytest.mark.skipif(os.geteuid() == 0, reason="Claude Code refuses bypass mode to root")
 TOKEN = "ghp_" + "Zz9x" * 9
 
 
@@ -35,7 +37,11 @@ def record(rig):
 
 @pytest.mark.parametrize(
     ("mode", "routine"),
-    [("default", "approved"), ("acceptEdits", "approved"), ("bypassPermissions", "abstained")],
+    [
+        ("default", "approved"),
+        ("acceptEdits", "approved"),
+        pytest.param("bypassPermissions", "abstained", marks=NOT_ROOT),
+    ],
 )
 def test_claude_in_each_mode_that_runs_calls(rig, launch, kept, mode, routine):
     configure_claude(rig, {"skipDangerousModePermissionPrompt": True})
