@@ -98,6 +98,8 @@ class Dialog(Struct, frozen=True, kw_only=True):
     """The one character that approves this call once. None if there is none, or if it would land elsewhere now."""
     obstacle: str | None = None
     """Why no key can be pressed for now, such as a draft in the prompt box. It may pass."""
+    answer_shows: bool = True
+    """Whether a refusal would leave a trace on the screen."""
     obscured: bool = False
     """A request is waiting behind a pager or a scrolled view. `identity` then does not say which one."""
     subjects: tuple[Drawn, ...] = ()

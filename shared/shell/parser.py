@@ -18,9 +18,9 @@ from sentinel.shared.shell.words import WordReader
 Raw = tree_sitter.Node
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
-_BLANKS = re.compile(rb"(?:\\\n)*+[ \t](?:[ \t]|\\\n)*+")
-_SPACE = re.compile(rb"(?:[ \t\n]|\\\n)*+")
-_LINE_END = re.compile(rb"(?:[ \t]|\\\n)*+(?:(?<=[ \t])#[^\n]*+)?\n")
+_BLANKS = re.compile(rb"(?>(?:\\\n)*)[ \t](?>(?:[ \t]|\\\n)*)")
+_SPACE = re.compile(rb"(?>(?:[ \t\n]|\\\n)*)")
+_LINE_END = re.compile(rb"(?>(?:[ \t]|\\\n)*)(?:(?<=[ \t])#[^\n]*+)?\n")
 _ASSIGNED_NAME = re.compile(rb"([A-Za-z_]\w*)(\[\w*\])?(\+?)=")
 _LOOKS_ASSIGNED = re.compile(r"[A-Za-z_]\w*(\[.*\])?\+?=", re.DOTALL)
 _DESCRIPTOR = re.compile(rb"\d+|\{\w+\}")

@@ -28,13 +28,13 @@ _BARE_TEXT = re.compile(rb"[^\s\\'\"$`<>|&;()]+")
 _QUOTED_TEXT = re.compile(rb'[^\\"$`]+')
 _HEREDOC_TEXT = re.compile(rb"[^\\$`]+")
 _SINGLE_QUOTED = re.compile(rb"'([^']*)'")
-_ANSI_QUOTED = re.compile(rb"\$'((?:[^'\\]|\\.)*+)'", re.DOTALL)
+_ANSI_QUOTED = re.compile(rb"\$'((?>(?:[^'\\]|\\.)*))'", re.DOTALL)
 _ANSI_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|[0-7]{1,3}|u[0-9a-fA-F]{1,4}|.)", re.DOTALL)
 _ANSI_LETTERS = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
 _VARIABLE = re.compile(rb"\$([A-Za-z_]\w*+|[0-9@*#?$!-])")
 _BRACED = re.compile(r"(#?(?:[A-Za-z_]\w*|\d+|[@*#?$-]))(.*)", re.DOTALL)
 # What may stand between the expansions inside ${ } and (( )): nothing that could hide a command or the closing bracket.
-_INERT = re.compile(rb"""(?:[^`$'\\{}<>]|[<>](?!\()|\$(?![({\['])|\\[^\n]|'[^'"`${}\\]*')*+""")
+_INERT = re.compile(rb"""(?>(?:[^`$'\\{}<>]|[<>](?!\()|\$(?![({\['])|\\[^\n]|'[^'"`${}\\]*')*)""")
 
 
 def _ansi_character(escape: re.Match[str]) -> str:

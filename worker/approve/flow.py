@@ -51,6 +51,8 @@ class Flow(Struct, frozen=True, kw_only=True):
     seen_at: float = -inf
     dialog: str | None = None
     dialog_since: float = inf
+    answer_shows: bool = False
+    """Of the open request's dialog."""
     clear_since: float = inf
     """Since when this dialog has been able to take a key."""
     stage_since: float = -inf
@@ -128,7 +130,9 @@ def _looked(flow: Flow, event: Looked, terms: Terms) -> Step:
         if flow.wish:
             return flow, actions + more
         actions += more
-    request = flow.request
+    request, dialog = flow.request, event.sight.reading.dialog
+    if dialog and (not request or request.identity == dialog.identity):
+        flow = replace(flow, answer_shows=dialog.answer_shows)
     if event.sight.assessment and (not request or (request.identity == flow.dialog and _undecided(request))):
         flow, more = _decide(flow, event, terms)
         actions += more
@@ -166,7 +170,8 @@ def _follow_up(flow: Flow, event: Looked, terms: Terms) -> Step:
         if request.stage is Stage.LEFT and request.outcome is not Outcome.UNCONFIRMED and not request.answer:
             if not flow.dialog and now < flow.dialog_since + ANSWER_SHOWS:
                 return replace(flow, due=flow.dialog_since + ANSWER_SHOWS), []
-            flow = replace(flow, request=replace(request, answer=Answer.NO if sight.reading.refused else Answer.YES))
+            answer = Answer.NO if sight.reading.refused else Answer.YES if flow.answer_shows else None
+            flow = replace(flow, request=replace(request, answer=answer))
         return _close(flow, Outcome.APPROVED if pressed else Outcome.ABANDONED)
     if pressed:
         waited = now - flow.stage_since

@@ -133,6 +133,8 @@ def _dialog(wording: Wording, frame: _Frame, rows: list[str], view: View) -> Dia
         obstacle=obstacle,
         subjects=(subject,),
         folder=folder,
+        # A subagent's calls are not drawn in the conversation, and a tall call's result scrolls away.
+        answer_shows=bool(frame.header) and _ORIGIN not in "".join(frame.header or ()),
         top_hidden=frame.header is None,
         hold=hold,
     )

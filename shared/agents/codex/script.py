@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 _STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\$]|\\.|\$(?!\{))*`"""
-_VALUE = rf"{_STRING}|[\d._]+|true|false|null|\[(?:\s*(?:{_STRING})\s*,?)*+\s*\]"
+_VALUE = rf"{_STRING}|[\d._]+|true|false|null|\[(?>(?:\s*(?:{_STRING})\s*,?)*)\s*\]"
 _FIELD = rf"""\s*["']?(\w+)["']?\s*:\s*({_VALUE})\s*(?:,|(?=\}}))"""
-_COMMAND = re.compile(rf"\btools\.exec_command\(\s*(\{{(?:{_FIELD})*+\s*\}})\s*,?\s*\)", re.DOTALL)
+_COMMAND = re.compile(rf"\btools\.exec_command\(\s*(\{{(?>(?:{_FIELD})*)\s*\}})\s*,?\s*\)", re.DOTALL)
 _PATCH = re.compile(rf"\btools\.apply_patch\(\s*(?:({_STRING})|(\w+))\s*,?\s*\)", re.DOTALL)
 _CONSTANT = re.compile(rf"\bconst\s+(\w+)\s*=\s*({_STRING})\s*;", re.DOTALL)
 _INDIRECT = re.compile(r"exec_command|apply_patch|\btools\b(?!\.\w+\()|\b(?:eval|Function|globalThis|this)\b|\\u")

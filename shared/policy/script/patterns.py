@@ -70,5 +70,5 @@ def _matches(prefix: str, pattern: str, position: Position) -> list[str]:
     folders = [folder for folder in position.join(prefix) if os.path.isdir(folder) and os.access(folder, os.R_OK)]
     names = {name for folder in folders for name in os.listdir(folder) if pattern[0] == "." or name[0] != "."}
     # fnmatch knows neither `[^a]` nor `[[:alpha:]]`, so a bracket is taken to match any character.
-    pattern = re.sub(r"\[[!^]?\]?(?:\[:\w+:\]|[^\]])*+\]", "?", pattern)
+    pattern = re.sub(r"\[[!^]?\]?(?>(?:\[:\w+:\]|[^\]])*)\]", "?", pattern)
     return sorted(name for name in names if fnmatchcase(name, pattern))

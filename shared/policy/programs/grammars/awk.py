@@ -10,7 +10,7 @@ from sentinel.shared.policy.values import is_known
 
 _REACHES_OUT = re.compile(r"system\s*\(|getline|ENVIRON|ARGV|SYMTAB|@\s*(?:load|include|\w+\s*\()|\\\n")
 _PRINT = re.compile(r"printf?\b")
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|\|\||.', re.DOTALL)
+_TOKEN = re.compile(r'"(?>(?:[^"\\]|\\.)*)"|\|\||.', re.DOTALL)
 _MAX_PROGRAM = 10_000
 
 

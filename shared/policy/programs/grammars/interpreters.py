@@ -16,7 +16,7 @@ from sentinel.shared.policy.values import is_known
 _IS_A_PROGRAM = re.compile(r"(?:^|/)(?:manage\.py|setup\.py|artisan|node_modules/\.bin/[\w-]+)$")
 # One substitution that evaluates nothing: no `e` flag, no code block, and no variable but a numbered group.
 _PERL_SUBSTITUTION = re.compile(
-    r"s([/|#,!])(?:(?:\\[^c]|\$\d(?![\[{-])|\$(?=\1)|(?!\1|\(\?\??\{|\(\*\{)[^\\$@])*+\1){2}[gimsx]*;?"
+    r"s([/|#,!])(?:(?>(?:\\[^c]|\$\d(?![\[{-])|\$(?=\1)|(?!\1|\(\?\??\{|\(\*\{)[^\\$@])*)\1){2}[gimsx]*;?"
 )
 
 

@@ -10,9 +10,9 @@ from sentinel.shared.policy.values import ANY, NAME
 
 _BETWEEN = re.compile(r"[\s;{}!,]*+")
 _LINE_ADDRESS = re.compile(rf"[\d$~+{NAME}]+")
-_PLAIN_COMMAND = re.compile(r"[dDgGhHnNpPxzF=]|[lqQ] *\d*|[:btT][ \t]*[\w.-]*|#.*|[aic](?:\\\n|\\.|[^\n\\])*+\\?")
+_PLAIN_COMMAND = re.compile(r"[dDgGhHnNpPxzF=]|[lqQ] *\d*|[:btT][ \t]*[\w.-]*|#.*|[aic](?>(?:\\\n|\\.|[^\n\\])*)\\?")
 _FILE_COMMAND = re.compile(r"([rRwW])[ \t]*(.*)")
-_BRACKETS = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]\n])*+\]")
+_BRACKETS = re.compile(r"\[\^?\]?(?>(?:\[:\w+:\]|[^\]\n])*)\]")
 _SUBSTITUTION_FLAGS = re.compile(r"[gpiImM\d \t]*")
 
 
