@@ -27,12 +27,19 @@ def answer(agent: str, pid: int, payload: bytes, folder: str) -> bytes:
         return b""
     if not call:
         return b""
+    before = call.moment is Moment.BEFORE
     # A process that hosts many conversations has a folder of its own, which is none of theirs.
     cwd = folder if description.tool_host else processes.cwd(pid) or folder
     context = Context(cwd=cwd, pid=pid, argv=processes.argv(pid), environ=os.environ)
-    ruling = hooks.rule_on(description, call, context, _rules(cwd, pid), AgentFiles(description))
+    try:
+        ruling = hooks.rule_on(description, call, context, _rules(cwd, pid), AgentFiles(description))
+    except Exception:
+        # A hook that fails lets the call run. So ask, or refuse where the agent cannot be made to.
+        reason = "it failed while judging this call"
+        asked = hooks.reply(description, call.moment, Verdict.ASK, reason)
+        return asked or (hooks.reply(description, call.moment, Verdict.DENY, reason) if before else b"")
     verdict, reason = ruling.assessment.judgement.verdict, mask(ruling.assessment.reason)
-    if verdict is Verdict.ASK and call.moment is Moment.BEFORE and not (ruling.can_ask or ruling.dialog_follows):
+    if verdict is Verdict.ASK and before and not (ruling.can_ask or ruling.dialog_follows):
         verdict = Verdict.DENY
         reason += "; nobody can be asked, because Sentinel is not watching this agent (see `sentinel doctor`)"
     return b"" if verdict is Verdict.ALLOW else hooks.reply(description, call.moment, verdict, reason)

@@ -98,7 +98,8 @@ class HookRoute:
             return
         except (OSError, ValueError):
             # A relay that is still there gets no answer, and so judges by itself.
-            self._dismiss(caller)
+            if caller in self._callers:
+                self._dismiss(caller)
             if pending := self.pending.get(caller.request_id or ""):
                 self._carry_out(pending, calls.hung_up(pending, monotonic()))
 

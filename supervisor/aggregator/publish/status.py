@@ -8,6 +8,7 @@ import msgspec
 
 from sentinel.shared import home
 from sentinel.shared.agents.model import Mode, State
+from sentinel.shared.policy.masking import mask
 from sentinel.shared.protocol.requests import Outcome, Request, Stage
 from sentinel.shared.protocol.status import (
     UNWATCHED,
@@ -101,7 +102,7 @@ def _watched(fleet: Fleet, ward: Ward, row: Row | None) -> Watched:
     return Watched(
         session=member.session,
         pane_id=member.agent.pane_id,
-        pane_title=member.title,
+        pane_title=mask(member.title),
         server=member.agent.pane.server if member.agent.pane else "",
         agent=member.agent.name,
         agent_pid=member.agent.process.pid,
