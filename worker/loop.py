@@ -49,6 +49,7 @@ class Worker:
             elif now >= self.beat_due:
                 self._beat()
             elif now >= hooks.due:
+                self._look_for_hooks()
                 hooks.expire()
             else:
                 self.use_tmux(now)
@@ -68,6 +69,11 @@ class Worker:
         self.wanted_frames = self.screen is not None and self.screen.wants_frames
         self.link.send(Beat(self.wanted_frames))
         self.beat_due = monotonic() + BEAT_SECONDS
+
+    def _look_for_hooks(self) -> None:
+        """The person may have answered in the pane since the last look."""
+        if self.screen and self.rules and self.hooks.awaits_screen:
+            self.screen.look(self.rules)
 
     def _look_soon(self) -> None:
         if self.screen:
@@ -100,6 +106,7 @@ class Worker:
             case Instruct(request_id, answer, route=Route.SCREEN) if self.screen:
                 self.screen.step(flow.Instructed(monotonic(), request_id, answer))
             case Instruct():
+                self._look_for_hooks()
                 self.hooks.instruct(message)
 
     def _take_over(self, requests: tuple[Request, ...]) -> None:

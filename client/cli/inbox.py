@@ -11,6 +11,7 @@ from sentinel.client.cli.status import json_option
 from sentinel.shared import home
 from sentinel.shared.errors import SentinelError
 from sentinel.shared.history import decisions
+from sentinel.shared.policy.model import Tool
 from sentinel.shared.protocol.control import Approve, GetInbox, Refuse
 from sentinel.shared.protocol.requests import Entry
 from sentinel.shared.protocol.status import Waiting
@@ -32,7 +33,8 @@ def inbox(as_json: bool) -> None:
         click.echo(
             wording.inert(f"{request.id[: wording.ID_LENGTH]}  {who}, for {waited}: {item.note or request.reason}")
         )
-        click.echo("".join(f"    {wording.inert(line)}\n" for line in request.command.split("\n")), nl=False)
+        call = request.command if request.tool is Tool.SHELL else f"{request.tool}: {request.command}"
+        click.echo("".join(f"    {wording.inert(line)}\n" for line in call.split("\n")), nl=False)
         click.echo("" if request.exact else "    (the exact call is not certain; look at the pane)\n")
     status = daemon.status()
     others = [entry for entry in (status.watching if status else ()) if entry.needs_you and not entry.request]

@@ -12,7 +12,7 @@ from sentinel.client import daemon, lifecycle
 from sentinel.client.cli.install import agent_choice, put_in
 from sentinel.client.cli.supervisor import checked_settings, server_options
 from sentinel.client.install.hooks_file import HooksFile
-from sentinel.shared import instance
+from sentinel.shared import home, instance
 from sentinel.shared.agents.adapters import ADAPTERS
 from sentinel.shared.agents.cache import UNREADABLE
 from sentinel.shared.agents.catalog import descriptions
@@ -42,6 +42,8 @@ def run(paths: tuple[str, ...], names: tuple[str, ...], agent: str, arguments: t
     file = HooksFile(descriptions()[agent])
     if news := put_in(file, file.is_installed()):
         click.echo(news)
+    if home.is_off():
+        click.echo("Sentinel is switched off, so nothing guards this agent until `sentinel on`.")
     inside = "TMUX" in os.environ and tmux.sockets((), ()) == (server,)
     pane = _open_pane(server, agent, argv, inside)
     if inside or "TMUX" in os.environ or not sys.stdin.isatty():

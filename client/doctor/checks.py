@@ -115,9 +115,8 @@ def _hooks(status: Status | None) -> Iterator[Finding]:
 
 def _versions(status: Status) -> Iterator[Finding]:
     programs = {(entry.agent, _program(entry.agent_pid)) for entry in status.watching}
-    for name, program in sorted(programs):
-        description, version = descriptions()[name], _version(program)
-        tested = description.tested_version
+    for name, version in sorted({(name, _version(program) or "") for name, program in programs}):
+        tested = descriptions()[name].tested_version
         if version == tested:
             yield Finding(name, f"{version}, as tested")
         else:

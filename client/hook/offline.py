@@ -11,6 +11,7 @@ from sentinel.shared.agents.hook_model import Moment
 from sentinel.shared.agents.model import Context
 from sentinel.shared.errors import SentinelError
 from sentinel.shared.host import panes, processes, tmux
+from sentinel.shared.host.discovery import is_shared_daemon
 from sentinel.shared.policy.masking import mask
 from sentinel.shared.policy.model import Rules, Verdict
 from sentinel.shared.policy.place import locate
@@ -32,7 +33,7 @@ def answer(agent: str, pid: int, payload: bytes, folder: str) -> bytes:
     cwd = folder if description.tool_host else processes.cwd(pid) or folder
     context = Context(cwd=cwd, pid=pid, argv=processes.argv(pid), environ=os.environ)
     try:
-        ruling = hooks.rule_on(description, call, context, _rules(cwd, pid), AgentFiles(description))
+        ruling = hooks.rule_on(description, call, context, _rules(agent, cwd, pid), AgentFiles(description))
     except Exception:
         # A hook that fails lets the call run. So ask, or refuse where the agent cannot be made to.
         reason = "it failed while judging this call"
@@ -45,13 +46,14 @@ def answer(agent: str, pid: int, payload: bytes, folder: str) -> bytes:
     return b"" if verdict is Verdict.ALLOW else hooks.reply(description, call.moment, verdict, reason)
 
 
-def _rules(cwd: str, pid: int) -> Rules:
+def _rules(agent: str, cwd: str, pid: int) -> Rules:
     try:
         settings = file.load()
     except SentinelError:
         return Rules()
-    session = _session(pid) if settings.sessions else None
-    return resolve(settings, project=locate(cwd).project, session=session, now=time.time()).rules
+    shared = is_shared_daemon(agent, pid)
+    session = _session(pid) if settings.sessions and not shared else None
+    return resolve(settings, project=locate(cwd).project, session=session, any_session=shared, now=time.time()).rules
 
 
 def _session(pid: int) -> str | None:

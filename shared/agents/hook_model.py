@@ -32,13 +32,14 @@ class Entry(Struct, frozen=True, kw_only=True):
 class HookCall(Struct, frozen=True, kw_only=True):
     moment: Moment
     key: str
-    """A hash of the exact call and its folder. It is the same at both moments."""
+    """A hash of the exact call, its folder and its conversation. It is the same at both moments."""
     tool: Tool
     shown: str
     """The whole call as a person would read it."""
     calls: tuple[Call, ...]
     cwd: str
     mode: Mode | None = None
+    by_subagent: bool = False
     never_asks: bool = False
     """Its mode turns every question into a refusal."""
     hold: Hold | None = None
@@ -72,6 +73,6 @@ class Ruling(Struct, frozen=True, kw_only=True):
     dialog_follows: bool = False
     """The agent is certain to ask the person if the hook says nothing."""
     beside_dialog: bool = False
-    """The agent shows its dialog while the hook still runs, and takes whichever answer comes first."""
+    """When it asks, the agent shows its dialog while the hook still runs, and takes whichever answer comes first."""
     hold: Hold | None = None
     """Why any dialog for this call is the person's. The verdict stays the policy's, so that no dialog is forced."""

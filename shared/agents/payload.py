@@ -32,6 +32,7 @@ class Payload(Struct, frozen=True, kw_only=True):
     cwd: str = ""
     permission_mode: str | None = None
     transcript_path: str | None = None
+    agent_id: str | None = None
     tool_target_is_remote: bool | None = None
 
     def get(self, field: str) -> Any:
@@ -52,7 +53,7 @@ class Payload(Struct, frozen=True, kw_only=True):
         identity = msgspec.json.encode(self.tool_input if exact is None else exact, order="sorted").decode()
         return HookCall(
             moment=MOMENTS[self.hook_event_name],
-            key=fingerprint(self.tool_name, self.cwd, identity),
+            key=fingerprint(self.transcript_path or "", self.agent_id or "", self.tool_name, self.cwd, identity),
             tool=calls[0].tool,
             shown=shown or " ".join(text for call in calls for text in call.paths or (call.text,)),
             calls=calls,
@@ -60,6 +61,7 @@ class Payload(Struct, frozen=True, kw_only=True):
             mode=MODES.get(self.permission_mode or ""),
             never_asks=self.permission_mode == "dontAsk",
             hold=Hold.ELSEWHERE if self.tool_target_is_remote else hold,
+            by_subagent=bool(self.agent_id),
             transcript=self.transcript_path,
             justification=str(self.get("description") or "").strip(),
         )

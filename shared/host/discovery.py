@@ -5,7 +5,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from sentinel.shared.agents.catalog import recognise
+from sentinel.shared.agents.catalog import descriptions, recognise
 from sentinel.shared.host import processes
 from sentinel.shared.host.panes import Pane
 from sentinel.shared.host.processes import Process
@@ -45,6 +45,11 @@ class Agent(Struct, frozen=True, kw_only=True):
 def folder_name(path: str | None) -> str:
     """Fit for a message between processes. A name that is not text then matches no folder, and so no project."""
     return (path or "/").encode(errors="replace").decode()
+
+
+def is_shared_daemon(agent_name: str, pid: int) -> bool:
+    """Whether this process runs the tools and hooks of many panes."""
+    return descriptions()[agent_name].tool_host in processes.argv(pid)
 
 
 def find_agent(pane: Pane) -> Agent | None:

@@ -39,6 +39,8 @@ _PATTERNS = (
     rf"""\bcurl\b{_WORDS} (?:-[a-zA-Z]*u *|--user[ =])["']?[^\s:"']*:([^\s"'$]+)""",
     rf"\b(?:mysql\w*|mariadb)\b{_WORDS} -p{_VALUE}",
     rf"\b(?:sshpass|(?:docker|podman|az) login{_WORDS}|mongo(?:sh|dump)?{_WORDS}) -p *{_VALUE}",
+    rf"\b(?:echo|printf)(?: +-n| +['\"]?%s['\"]?)? +{_VALUE} *\|{_WORDS} --(?:password-stdin|with-token)\b",
+    rf"\bsecret set\b{_WORDS} (?:--body|-b)[ =]+{_VALUE}",
     rf"\bredis-cli\b{_WORDS} -a +{_VALUE}",
 )
 

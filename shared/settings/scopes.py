@@ -12,10 +12,13 @@ from sentinel.shared.settings import project_file
 from sentinel.shared.settings.model import Layer, Load, Project, Scope, Settings, Temporary
 
 
-def resolve(settings: Settings, *, project: str | None = None, session: str | None = None, now: float) -> Settings:
+def resolve(
+    settings: Settings, *, project: str | None = None, session: str | None = None, any_session: bool = False, now: float
+) -> Settings:
     """Layers defaults, profile, user, project and session. Never raises.
 
     `project` is the root of the agent's project, and `now` is Unix time. The result has no scopes left.
+    With `any_session`, the agent may be in any session, so whatever one of them tightens holds.
     """
     projects = _projects_around(settings, project) if project else []
     sessions = [settings.sessions[session]] if session in settings.sessions else []
@@ -29,6 +32,9 @@ def resolve(settings: Settings, *, project: str | None = None, session: str | No
     except SentinelError as error:
         fault = str(error)
     policy = reduce(_stacked, sessions, policy)
+    for scope in settings.sessions.values() if any_session else ():
+        layer = _stacked(settings.profile_named(_chosen_profile([scope], now)[0]), scope)
+        policy = _stacked(policy, tightening(layer, policy))
     chosen = {"profile": name, "temporary": temporary, "load": _load(settings, now), "fault": fault}
     next_expiry = min((expiry for expiry in settings.expiries if expiry > now), default=None)
     return replace(settings, **asdict(policy), **chosen, next_expiry=next_expiry, projects={}, sessions={})

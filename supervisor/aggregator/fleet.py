@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from sentinel.shared import home
 from sentinel.shared.errors import SentinelError
+from sentinel.shared.host.discovery import is_shared_daemon
 from sentinel.shared.host.processes import Process
 from sentinel.shared.policy.place import locate
 from sentinel.shared.protocol.messages import Instruct, NewRules, Seen, Welcome
@@ -46,8 +47,9 @@ class Fleet:
             self._resolve(ward)
 
     def _resolve(self, ward: Ward) -> None:
-        project = locate(ward.member.agent.folder).project
-        rules = resolve(self.written, project=project, session=ward.member.session or None, now=time.time()).rules
+        agent, session = ward.member.agent, ward.member.session or None
+        project, shared = locate(agent.folder).project, is_shared_daemon(agent.name, agent.process.pid)
+        rules = resolve(self.written, project=project, session=session, any_session=shared, now=time.time()).rules
         if rules != ward.rules:
             ward.rules = rules
             ward.tell(NewRules(rules))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sentinel.shared.agents.catalog import descriptions, recognise
 from sentinel.shared.host import processes
-from sentinel.shared.host.discovery import Agent, folder_name
+from sentinel.shared.host.discovery import Agent, folder_name, is_shared_daemon
 from sentinel.shared.host.panes import Listed
 from sentinel.shared.host.processes import Process
 from sentinel.shared.protocol.hooks import Greeting
@@ -14,14 +14,10 @@ def is_genuine(greeting: Greeting, peer: int) -> bool:
     return greeting.agent in descriptions() and greeting.pid in processes.ancestors(peer)
 
 
-def is_shared_daemon(greeting: Greeting) -> bool:
-    return descriptions()[greeting.agent].tool_host in processes.argv(greeting.pid)
-
-
 def pane_agent(greeting: Greeting, agents: Mapping[Agent, Listed]) -> Agent | None:
     """The agent in a pane that this call comes from, if that is clear."""
     alike = [agent for agent in agents if agent.name == greeting.agent]
-    if is_shared_daemon(greeting):
+    if is_shared_daemon(greeting.agent, greeting.pid):
         there = [agent for agent in alike if agent.folder == greeting.folder]
         return there[0] if len(there) == 1 else None
     pids = [greeting.pid]

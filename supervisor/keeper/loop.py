@@ -15,7 +15,7 @@ from typing import NamedTuple
 from sentinel.shared import home
 from sentinel.shared.errors import SentinelError, describe
 from sentinel.shared.host import processes
-from sentinel.shared.host.discovery import Agent
+from sentinel.shared.host.discovery import Agent, is_shared_daemon
 from sentinel.shared.host.panes import Listed
 from sentinel.shared.instance import Instance, is_current
 from sentinel.shared.protocol.hooks import Greeting
@@ -179,7 +179,7 @@ class Supervisor:
         self._fill_posts()
         if not (agent and (post := self.workers.get(agent)) and post.pid):
             return ""
-        if agent.pane and greeting.pid != agent.process.pid and not callers.is_shared_daemon(greeting):
+        if agent.pane and greeting.pid != agent.process.pid and not is_shared_daemon(greeting.agent, greeting.pid):
             # From now on the launcher's child finds the worker by itself.
             self.aliases.setdefault(agent, []).append(str(greeting.pid))
             with suppress(FileExistsError):
@@ -193,7 +193,9 @@ class Supervisor:
             self._list()
             if in_pane := callers.pane_agent(greeting, self._in_panes()):
                 return in_pane
-        lineage = [] if callers.is_shared_daemon(greeting) else [greeting.pid, *processes.ancestors(greeting.pid)]
+        lineage = (
+            [] if is_shared_daemon(greeting.agent, greeting.pid) else [greeting.pid, *processes.ancestors(greeting.pid)]
+        )
         around = next((each for survey in self.surveys for each in survey.listing if each.pane.pid in lineage), None)
         if around.manual if around else self.settings.watch.session != "":
             return None

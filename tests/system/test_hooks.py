@@ -11,9 +11,9 @@ from sentinel.client.hook import relay
 from tests.support.rig import NO_CEILINGS, alive, until
 
 
-def payload(rig, command, event="PreToolUse", mode="default"):
+def payload(rig, command, event="PreToolUse", mode="default", **more):
     call = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(rig.project)}
-    return json.dumps({"hook_event_name": event, "permission_mode": mode, "session_id": "s", **call})
+    return json.dumps({"hook_event_name": event, "permission_mode": mode, "session_id": "s", **call, **more})
 
 
 def verdict_of(output):
@@ -112,6 +112,23 @@ def test_a_refused_call_can_be_let_through_exactly_once(rig, claude):
     commands = ["git reset --hard HEAD~1", "git reset --hard", "git reset --hard"]
     assert [hook(claude, command)() for command in commands] == ["deny", "allow", "deny"]
     assert "no longer waiting" in rig.error("sentinel", "approve", blocked)
+
+
+def test_a_yes_covers_neither_the_next_equal_call_nor_another_conversation(rig):
+    codex = rig.add_agent("codex")
+    rig.start()
+    held = hook(codex, "git push")
+    rig.run("sentinel", "approve", waiting(rig))
+    held()
+    retry = hook(codex, "git push")
+    rig.run("sentinel", "refuse", waiting(rig))
+    assert [retry(), asking(codex, "git push")()] == ["deny", None]
+
+    assert hook(codex, "git push -f", transcript_path="/one")() == "deny"
+    rig.run(
+        "sentinel", "approve", until(lambda: [each for each in rig.history() if each["verdict"] == "deny"])[0]["id"]
+    )
+    assert [hook(codex, "git push -f", transcript_path=path)() for path in ("/other", "/one")] == ["deny", None]
 
 
 def test_what_still_asks_is_refused_after_the_set_wait(rig):

@@ -133,6 +133,37 @@ def test_the_persons_answers_in_the_pane_and_from_the_inbox_are_recorded(rig, la
     assert [answer for *_, answer in record(rig)] == ["no", "no", "yes", "yes"]
 
 
+def test_a_subagents_question_is_counted_once_and_no_yes_is_invented(rig, launch, kept):
+    rig.run("sentinel", "install", "claude")
+    rig.start()
+    agent, watched = launch("claude")
+    agent.say("AGENT: RUN: rm kept.txt")
+    watched.wait_for(state="approval", asked=1, needs_you=True)
+    agent.press("Escape")
+    watched.wait_for(needs_you=False, request=None)
+    assert kept.exists()
+    assert [(outcome, answer != "yes") for outcome, _, answer in record(rig)] == [("asked", True)]
+
+
+def test_of_two_parallel_reads_the_one_answered_in_the_pane_leaves_the_inbox(rig, launch):
+    rig.run("sentinel", "install", "claude")
+    rig.start()
+    agent, watched = launch("claude")
+    for name in (".env", "id.pem"):
+        (rig.project / name).write_text("nothing secret")
+    agent.say(
+        "\n".join(f"TOOL: Read {json.dumps({'file_path': str(rig.project / name)})}" for name in (".env", "id.pem"))
+    )
+    watched.wait_for(state="approval", asked=2)
+    # Claude Code drops a key in a dialog's first moments.
+    uptime = rig.status()["uptime_seconds"]
+    until(lambda: rig.status()["uptime_seconds"] > uptime + 1)
+    agent.press("1")
+    until(lambda: len(rig.inbox()) == 1)
+    (left,) = rig.inbox()
+    assert left["request"]["command"].rpartition("/")[2] in agent.screen()
+
+
 def test_unattended_claude_is_refused_after_the_wait_and_goes_on(rig, launch):
     rig.configure(profile="unattended", refuse_after="1s")
     rig.run("sentinel", "install", "claude")

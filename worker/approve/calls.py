@@ -27,6 +27,8 @@ QUEUE_WAIT = 20 * 60.0
 VETO_WAIT = 1.0
 """The person's own rules in the agent outrank an allow. If they open no dialog this soon, the call has run."""
 DIALOG_WAIT = 5.0
+LONGEST_DRAWN = 2000
+"""An agent may draw a notice in place of a longer command."""
 
 
 class Phase(Enum):
@@ -62,7 +64,9 @@ class Pending(Struct, frozen=True, kw_only=True):
     refuses: bool = True
     """Whether it is refused when its wait runs out."""
     on_screen: bool = False
-    refused_on_screen: bool = False
+    answer_shows: bool = False
+    answer: Answer | None = None
+    """As the screen shows it."""
 
 
 class Reply(Struct, frozen=True):
@@ -100,6 +104,10 @@ def called(new: Pending, ruling: Ruling, earlier: Pending | None, passed: bool, 
 def _before(new: Pending, ruling: Ruling, terms: Terms) -> Step:
     if new.request.verdict is not Verdict.ASK or (ruling.dialog_follows and not ruling.can_ask):
         return _release(new, Outcome.ABSTAINED), [SILENCE]
+    if ruling.can_ask and not ruling.beside_dialog:
+        # It is put on record by whichever route ends up with its question.
+        unrecorded = replace(_release(new, Outcome.ASKED), due=new.since + DIALOG_WAIT)
+        return unrecorded, [Reply(Verdict.ASK, new.request.reason)]
     if ruling.can_ask:
         expected = replace(new, phase=Phase.EXPECTED, due=new.since + DIALOG_WAIT)
         pending, actions = _report(expected, Stage.LEFT, Outcome.ASKED)
@@ -179,7 +187,7 @@ def expired(pending: Pending, now: float) -> Step:
         case Phase.GONE:
             return None, [
                 SILENCE,
-                _closed(pending, Outcome.ASKED, Answer.NO if pending.refused_on_screen else Answer.YES),
+                _closed(pending, Outcome.ASKED, pending.answer),
             ]
         case Phase.WAITING | Phase.EXPECTED:
             return None, [SILENCE, _closed(pending, Outcome.ASKED)]
@@ -190,9 +198,15 @@ def looked(pending: Pending, reading: Reading, now: float) -> Pending:
     """A yes in the dialog leaves the hook running, so only the screen tells that the question is over."""
     if not pending.beside_dialog or pending.phase not in (Phase.WAITING, Phase.GONE) or reading.state is State.UNKNOWN:
         return pending
-    if reading.dialog and (reading.dialog.obscured or claims(pending, reading.dialog)):
-        return replace(pending, on_screen=pending.on_screen or not reading.dialog.obscured)
-    pending = replace(pending, refused_on_screen=reading.refused)
+    if reading.dialog and reading.dialog.obscured:
+        return pending
+    if reading.dialog and claims(pending, reading.dialog):
+        return replace(pending, on_screen=True, answer_shows=reading.dialog.answer_shows)
+    # Only a dialog that was seen can have been answered, and only a refusal that would show can be ruled out.
+    answer = (
+        (Answer.NO if reading.refused else Answer.YES if pending.answer_shows else None) if pending.on_screen else None
+    )
+    pending = replace(pending, answer=answer)
     never_drawn = not reading.dialog and now > pending.since + DIALOG_WAIT
     if pending.phase is Phase.WAITING and (pending.on_screen or never_drawn):
         return replace(pending, phase=Phase.GONE, due=now + ANSWER_SHOWS)
@@ -205,10 +219,13 @@ def claims(pending: Pending, dialog: Dialog) -> bool:
         return False
     if dialog.obscured:
         return True
-    if Tool.SHELL not in (dialog.tool, pending.call.tool):
-        return True
     drawn, whole = ink(dialog.shown), ink(pending.call.shown)
-    return whole.endswith(drawn[1:]) if drawn.startswith("…") else whole == drawn
+    if Tool.SHELL in (dialog.tool, pending.call.tool):
+        withheld = dialog.tool is pending.call.tool and dialog.hold is not None and len(whole) > LONGEST_DRAWN
+        return withheld or (whole.endswith(drawn[1:]) if drawn.startswith("…") else whole == drawn)
+    # A path is drawn from the agent's folder, and a tool by its title.
+    named = {dialog.tool, pending.call.tool} & {Tool.READ, Tool.EDIT, Tool.WEB}
+    return not named or drawn.lstrip("…").rstrip("/").rpartition("/")[2] in whole
 
 
 def _release(pending: Pending, fate: Outcome) -> Pending:

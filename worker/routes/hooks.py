@@ -15,7 +15,7 @@ from sentinel.shared.agents.files import AgentFiles
 from sentinel.shared.agents.hook_model import Moment
 from sentinel.shared.agents.model import Context, Reading, State
 from sentinel.shared.host import processes
-from sentinel.shared.host.discovery import Agent
+from sentinel.shared.host.discovery import Agent, is_shared_daemon
 from sentinel.shared.policy.model import Rules
 from sentinel.shared.protocol.hooks import END, HOLD_ON, Greeting, read_greeting
 from sentinel.shared.protocol.messages import Instruct, Obeyed, Update, Withheld
@@ -110,18 +110,25 @@ class HookRoute:
         if not (call := hooks.parse(self._description, payload)):
             self._answer(caller, b"")
             return
-        pid, argv = self.agent.process.pid, processes.argv(greeting.pid)
+        pid = self.agent.process.pid
         cwd = self.agent.folder if self.agent.hosted else processes.cwd(pid) or self.agent.folder
         context = Context(cwd=cwd, pid=pid, argv=processes.argv(pid), environ=processes.environ(pid))
         self._files = self._files or AgentFiles(self._description)
         ruling = hooks.rule_on(self._description, call, context, self.rules, self._files)
-        if shared := self._description.tool_host in argv:
+        if shared := is_shared_daemon(greeting.agent, greeting.pid):
             # Whose call it is, is only a guess, and that pane may be paused. Its own worker approves by the screen.
             ruling = replace(ruling, can_allow=False)
         now = monotonic()
         request = describe(os.urandom(8).hex(), call.key, Route.HOOK, call.tool, call.shown, ruling.assessment)
         new = Pending(request=request, call=call, phase=Phase.RELEASED, since=now, due=now)
         earlier = self._first_moment(call.key) if call.moment is Moment.ASKING else None
+        if call.moment is Moment.BEFORE:
+            # The person's yes was for one call, and this is another.
+            self.pending = {
+                key: each
+                for key, each in self.pending.items()
+                if (each.phase, each.call.key) != (Phase.PASSED, call.key)
+            }
         terms = calls.Terms(
             dry_run=self._dry_run,
             has_screen=shared or self.agent.pane is not None,
@@ -169,6 +176,11 @@ class HookRoute:
             caller.link.sendall(data)
         except OSError:
             return  # the relay has gone, or will see that its answer is not whole
+
+    @property
+    def awaits_screen(self) -> bool:
+        """Whether a call's fate depends on what the screen shows now."""
+        return any(each.beside_dialog and each.phase in (Phase.WAITING, Phase.GONE) for each in self.pending.values())
 
     def expire(self) -> None:
         now = monotonic()

@@ -28,9 +28,11 @@ class Witness:
         headless = self._is_headless(context)
         shows_dialogs = not headless and not call.never_asks
         hold = Hold.HEADLESS if headless else _hold(call, context)
+        # A subagent's dialog opens only after the hook has ended.
+        beside = shows_dialogs and not call.by_subagent
         if call.moment is Moment.ASKING:
-            return Standing(hold=hold, dialog_follows=shows_dialogs, beside_dialog=shows_dialogs)
-        return Standing(hold=hold, can_allow=True, can_ask=shows_dialogs)
+            return Standing(hold=hold, dialog_follows=shows_dialogs, beside_dialog=beside)
+        return Standing(hold=hold, can_allow=True, can_ask=shows_dialogs, beside_dialog=beside)
 
     def _is_headless(self, context: Context) -> bool:
         arguments = list(context.argv[1:])

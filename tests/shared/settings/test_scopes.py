@@ -105,3 +105,9 @@ from sentinel.shared.settings import model, scopes
 scopes.resolve(model.Settings(), project={str(project)!r}, now=0)
 sys.exit("ruamel.yaml" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_agent_that_may_be_in_any_session_gets_what_each_tightens_and_nothing_that_one_loosens():
+    settings = file.decode(b"sessions: {a: {deny: [x]}, b: {profile: unattended, permissions: {commit: ask}}}")
+    rules = resolve(settings, any_session=True, now=0).rules
+    assert (len(rules.deny), rules.verdict("commit"), rules.verdict("install")) == (1, "ask", "ask")
