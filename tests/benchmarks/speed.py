@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 import timeit
-from contextlib import closing, suppress
+from contextlib import chdir, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -137,7 +137,8 @@ def main():
         print(f"\nWith {options.history:,} decisions on record")
         print(f"{'start':24}{1000 * timeit.timeit(rig.start, number=1):8.0f} ms")
         time_commands(rig)
-        time_hook(rig)
+        with chdir(rig.project):
+            time_hook(rig)
 
 
 if __name__ == "__main__":
