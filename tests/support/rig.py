@@ -172,9 +172,11 @@ class Rig:
 
     def session(self, name, *argv, size=(100, 30)):
         where = ["-s", name, "-x", size[0], "-y", size[1], "-c", str(self.project).replace("#", "##")]
-        # tmux 3.2 ignores the size of a detached session that is not the default one.
-        sized = ["set-option", "-g", "default-size", f"{size[0]}x{size[1]}", ";", "set-option", "-g", "status", "off"]
-        return self.tmux("start-server", ";", *sized, ";", "new-session", "-d", *where, "-P", "-F", "#{pane_id}", *argv)
+        pane, width = self.tmux("new-session", "-d", *where, "-P", "-F", "#{pane_id} #{pane_width}", *argv).split()
+        # tmux 3.2 ignores the size of a detached session.
+        if int(width) != size[0]:
+            self.tmux("resize-window", "-t", pane, "-x", size[0], "-y", size[1])
+        return pane
 
     def plan_agent(self, name="codex"):
         """An agent that the test starts itself, from its `argv`."""
