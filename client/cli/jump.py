@@ -22,7 +22,7 @@ def jump() -> None:
         click.echo("No pane is waiting for you.")
         return
     entry = min(waiting, key=lambda e: asked_at.get(e.request.id if e.request else "", wording.moment(e.state_since)))
-    inside = "TMUX" in os.environ and tmux.sockets((), ()) == (entry.server,)
+    inside = tmux.is_inside(entry.server)
     if not inside and ("TMUX" in os.environ or not sys.stdin.isatty()):
         raise SentinelError(
             f"pane {entry.pane_id} is on the tmux server at {entry.server}; run this there, or outside tmux"

@@ -44,9 +44,9 @@ def run(paths: tuple[str, ...], names: tuple[str, ...], agent: str, arguments: t
         click.echo(news)
     if home.is_off():
         click.echo("Sentinel is switched off, so nothing guards this agent until `sentinel on`.")
-    inside = "TMUX" in os.environ and tmux.sockets((), ()) == (server,)
+    inside = tmux.is_inside(server)
     pane = _open_pane(server, agent, argv, inside)
-    if inside or "TMUX" in os.environ or not sys.stdin.isatty():
+    if "TMUX" in os.environ or not sys.stdin.isatty():
         click.echo(f"Started {file.description.label} in pane {pane}.")
     else:
         os.execv(tmux.program(), ["tmux", "-S", server, "attach", "-t", pane])

@@ -57,7 +57,7 @@ def _rules(agent: str, cwd: str, pid: int) -> Rules:
 
 
 def _session(pid: int) -> str | None:
-    lineage = [pid, *processes.ancestors(pid)]
+    lineage = processes.lineage(pid)
     with suppress(SentinelError):
         (server,) = tmux.sockets((), ())
         return next((listed.session for listed in panes.list_panes(server) if listed.pane.pid in lineage), None)

@@ -114,6 +114,11 @@ def ancestors(pid: int) -> list[int]:
     return found
 
 
+def lineage(pid: int) -> list[int]:
+    """The process and its ancestors."""
+    return [pid, *ancestors(pid)]
+
+
 def argv(pid: int) -> list[str]:
     return _strings(f"/proc/{pid}/cmdline") if HAS_PROCFS else _ask_psutil(pid, "cmdline") or []
 

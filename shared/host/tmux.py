@@ -62,6 +62,11 @@ def sockets(paths: Iterable[str], names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(os.path.realpath(path) for path in named or [default]))
 
 
+def is_inside(server: str) -> bool:
+    """Whether this process runs in a pane of that server."""
+    return "TMUX" in os.environ and sockets((), ()) == (server,)
+
+
 def run(server: str, *args: str) -> str:
     """Runs one tmux client. Commands are separated by a `;` argument."""
     if not os.access(server, os.F_OK):

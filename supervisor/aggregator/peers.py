@@ -9,7 +9,7 @@ from sentinel.shared.host.discovery import Agent
 
 def started_by_agent(pid: int, agents: Collection[Agent]) -> bool:
     """Whether the process is one of these agents, descends from one, or runs under their shared tool daemon."""
-    lineage = [pid, *processes.ancestors(pid)]
+    lineage = processes.lineage(pid)
     if any(agent.process.pid in lineage and agent.process.alive() for agent in agents):
         return True
     hosts = {descriptions()[agent.name].tool_host for agent in agents}

@@ -193,9 +193,7 @@ class Supervisor:
             self._list()
             if in_pane := callers.pane_agent(greeting, self._in_panes()):
                 return in_pane
-        lineage = (
-            [] if is_shared_daemon(greeting.agent, greeting.pid) else [greeting.pid, *processes.ancestors(greeting.pid)]
-        )
+        lineage = [] if is_shared_daemon(greeting.agent, greeting.pid) else processes.lineage(greeting.pid)
         around = next((each for survey in self.surveys for each in survey.listing if each.pane.pid in lineage), None)
         if around.manual if around else self.settings.watch.session != "":
             return None
